@@ -43,11 +43,9 @@ class Measure(Record):
     @classmethod
     def each(cls, estimate: Estimate, undefined: str = "Not defined in this cohort.") -> list[Self]:
         """One measure for each value of an estimate."""
-        columns = np.broadcast_arrays(
-            estimate.value, *estimate.interval(), np.sqrt(estimate.variance)
-        )
+        rows = np.broadcast(estimate.value, *estimate.interval(), np.sqrt(estimate.variance))
         measures = []
-        for value, lower, upper, se in np.column_stack(columns).tolist():
+        for value, lower, upper, se in rows:
             if not math.isfinite(value):
                 measures.append(cls(estimate=None, note=estimate.note or undefined))
             elif all(map(math.isfinite, (lower, upper, se))):

@@ -1,5 +1,6 @@
 """The `calibrant` command."""
 
+import atexit
 import gc
 import sys
 from importlib import import_module
@@ -33,6 +34,7 @@ def main(arguments: list[str] | None = None) -> None:
     if arguments is None:
         arguments = sys.argv[1:]
         gc.set_threshold(200_000)  # Importing makes many objects and no garbage.
+        atexit.register(gc.freeze)  # Nor need they be searched for any at the end.
     try:
         _application(arguments[:1])(arguments, prog_name="calibrant")
     except InputError as error:

@@ -7,7 +7,7 @@ import numpy as np
 
 from calibrant.arrays import Floats
 from calibrant.stats import calibration, discrimination, hypotheses, overall, smoothing
-from calibrant.stats.cells import Cells
+from calibrant.stats.cells import Cells, OrderedCells
 from calibrant.stats.classification import Thresholds
 from calibrant.stats.discrimination import Ranking
 from calibrant.stats.estimates import Estimate
@@ -36,7 +36,7 @@ class BinaryValidation:
     """One set of predictions against the outcomes. Each method gives a family of estimates."""
 
     def __init__(self, sample: Sample, predictions: Predictions, grids: Grids) -> None:
-        order = np.argsort(predictions.linear_predictor)
+        order = np.argsort(predictions.value)
         self.sample, self.predictions = sample.take(order), predictions.take(order)
         self.grids, self.risk = grids, self.predictions.value
         self.logit = calibration.bounded(self.predictions.linear_predictor)
@@ -58,8 +58,7 @@ class BinaryValidation:
 
     @cached_property
     def groups(self) -> Cells:
-        edges = self.grids.groups
-        return Cells(self.sample, np.searchsorted(edges, self.risk), len(edges) + 1)
+        return OrderedCells(self.sample, self.risk, self.grids.groups, "right")
 
     @cached_property
     def noise(self) -> smoothing.Noise:
@@ -141,11 +140,8 @@ class BinaryValidation:
 
     def distributions(self) -> Estimates:
         """The ROC curve, and the share of each outcome in each bar of the histogram."""
-        edges = self.grids.histogram[1:-1]
-        bars = Cells(self.sample, np.searchsorted(edges, self.risk, "right"), len(edges) + 1).weight
-        steps = Cells(
-            self.sample, np.searchsorted(self.grids.roc, self.risk), len(self.grids.roc) + 1
-        ).weight
+        bars = OrderedCells(self.sample, self.risk, self.grids.histogram[1:-1], "left").weight
+        steps = OrderedCells(self.sample, self.risk, self.grids.roc, "right").weight
         roc = np.vstack([[0, 0], steps[::-1].cumsum(axis=0)]) / steps.sum(axis=0)
         return {"histogram": Estimate(bars / bars.sum(axis=0)), "roc": Estimate(roc)}
 

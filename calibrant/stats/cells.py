@@ -1,6 +1,7 @@
 """Rows counted by bin and outcome: the base of every table and curve."""
 
 from functools import cached_property
+from typing import Literal
 
 import numpy as np
 
@@ -20,11 +21,25 @@ class Cells:
 
     def __init__(self, sample: Sample, bins: Integers, count: int) -> None:
         self.sample, self.bins, self.count = sample, bins, count
-        self._cell = 2 * bins + sample.event.astype(np.intp)
-        self.rows = self._tally(None)
-        unweighted = sample.weight is None
-        self.weight = self.rows if unweighted else self._tally(sample.weights)
-        self.squares = self.rows if unweighted else self._tally(sample.weights**2)
+
+    @cached_property
+    def rows(self) -> Floats:
+        return self._tally(None)
+
+    @cached_property
+    def weight(self) -> Floats:
+        return self.rows if self.sample.weight is None else self._tally(self.sample.weights)
+
+    @cached_property
+    def squares(self) -> Floats:
+        return self.rows if self.sample.weight is None else self._tally(self.sample.weights**2)
+
+    @cached_property
+    def _cell(self) -> Integers:
+        return 2 * self.bins + self.sample.event.astype(np.intp)
+
+    def _sums(self, values: Floats) -> Floats:
+        return np.bincount(self.bins, values, self.count).astype(float, copy=False)
 
     def _tally(self, weight: Floats | None) -> Floats:
         return np.bincount(self._cell, weight, 2 * self.count).reshape(-1, 2).astype(float)
@@ -32,8 +47,8 @@ class Cells:
     @np.errstate(invalid="ignore")
     def means(self, values: Floats) -> Floats:
         """The weighted mean of a row value in each bin; NaN in an empty one."""
-        totals = np.bincount(self.bins, values * self.sample.weights, self.count)
-        return totals / self.weight.sum(axis=1)
+        weighted = values if self.sample.weight is None else values * self.sample.weights
+        return self._sums(weighted) / self.weight.sum(axis=1)
 
     def total(self, values: Floats | Flags) -> Floats:
         """Weighted totals of T x bins x 2 cell values."""
@@ -81,3 +96,33 @@ class Cells:
     def event_rates(self) -> Estimate:
         """The share of events in each bin."""
         return self.proportion(OUTCOME, np.eye(self.count)[:, :, None])
+
+
+class OrderedCells(Cells):
+    """The same for rows in rising order, so that a bin is a run of rows and none is looked up.
+
+    `closed` says on which side a bin includes its edge.
+    """
+
+    def __init__(
+        self, sample: Sample, ordered: Floats, edges: Floats, closed: Literal["left", "right"]
+    ) -> None:
+        self.sample, self.count = sample, len(edges) + 1
+        self._starts = np.append(0, np.searchsorted(ordered, edges, closed))
+        self._sizes = np.diff(self._starts, append=len(ordered))
+
+    @cached_property
+    def bins(self) -> Integers:  # type: ignore[override]
+        return np.repeat(np.arange(self.count), self._sizes)
+
+    def _sums(self, values: Floats) -> Floats:
+        sums, filled = np.zeros(self.count), self._sizes > 0
+        sums[filled] = np.add.reduceat(values, self._starts[filled])
+        return sums
+
+    def _tally(self, weight: Floats | None) -> Floats:
+        event = self.sample.event
+        if weight is None:
+            events = self._sums(event)
+            return np.column_stack([self._sizes - events, events])
+        return np.column_stack([self._sums(weight * (1 - event)), self._sums(weight * event)])

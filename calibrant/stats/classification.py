@@ -3,7 +3,7 @@
 import numpy as np
 
 from calibrant.arrays import Floats
-from calibrant.stats.cells import OUTCOME, Cells
+from calibrant.stats.cells import OUTCOME, OrderedCells
 from calibrant.stats.estimates import Estimate
 from calibrant.stats.sample import Sample
 
@@ -11,12 +11,12 @@ EVENT, OTHER, ANYONE = OUTCOME, 1 - OUTCOME, np.ones(2)
 
 
 class Thresholds:
-    """The two-by-two tables at a rising series of thresholds."""
+    """The two-by-two tables at a rising series of thresholds, for rows in rising order."""
 
-    def __init__(self, sample: Sample, prediction: Floats, thresholds: Floats) -> None:
+    def __init__(self, sample: Sample, ordered: Floats, thresholds: Floats) -> None:
         self.thresholds = thresholds
         count = len(thresholds) + 1
-        self.cells = Cells(sample, np.searchsorted(thresholds, prediction, side="right"), count)
+        self.cells = OrderedCells(sample, ordered, thresholds, "left")
         self.flagged = np.triu(np.ones((count - 1, count)), 1)[:, :, None]
 
     def counts(self) -> dict[str, Estimate]:

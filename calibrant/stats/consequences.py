@@ -103,9 +103,7 @@ class _Followed(Sets):
     def variance(self, gradient: Floats) -> Floats:
         table, gain = self._table, gradient[..., 1] - gradient[..., 0]
         level, slope = gradient[..., 0] + gain * self._risk, gain * self._size
-        influence = table.influence.reshape(*gain.shape, *table.shape)
-        cells = level[..., None, None] + slope[..., None, None] * influence
-        return table.variance(cells) / len(table.sample) ** 2
+        return table.variance(level, slope) / len(table.sample) ** 2
 
 
 def sets_of(outcome: Outcome, sorting: Sorting, counts: Floats | None = None) -> Sets:

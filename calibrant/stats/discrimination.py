@@ -63,13 +63,10 @@ class Pairs:
 
     def area(self, weight: Floats) -> float:
         """C; NaN if either outcome has no weight."""
-        own, running = weight[self.events], running_total(weight[self.others])
-        pairs = own.sum() * running[-1]
-        return (
-            float(own @ (running[self.below] + running[self.at_most]) / (2 * pairs))
-            if pairs
-            else np.nan
-        )
+        own, running = weight.take(self.events), running_total(weight.take(self.others))
+        pairs = float(own.sum() * running[-1])
+        twice = float(own @ (running.take(self.below) + running.take(self.at_most)))
+        return twice / (2 * pairs) if pairs else np.nan
 
 
 def running_total(values: Floats) -> Floats:

@@ -57,7 +57,7 @@ class FollowUp:
         """Followed to the horizon, and free of events."""
         return (self.status == CENSORED) & ~self.lost
 
-    @property
+    @cached_property
     def reaches_horizon(self) -> bool:
         """Whether the risk at the horizon is known without extrapolating."""
         last = self.step == self.step.max(initial=0)
@@ -95,7 +95,7 @@ def later(values: Floats) -> Floats:
 
 def share(part: Floats, whole: Floats) -> Floats:
     """part/whole, or 0 where there is no whole."""
-    return np.divide(part, whole, np.zeros(np.broadcast(part, whole).shape), where=whole > 0)
+    return part / np.where(whole > 0, whole, np.inf)
 
 
 class Censoring:

@@ -66,20 +66,37 @@ class Timetable:
     def squares(self) -> Floats:
         return self.weight if self.sample.weight is None else self._tally(self.sample.weights**2)
 
-    def variance(self, influence: Floats) -> Floats:
-        """Of T estimates, given their influence in each cell of each set.
+    @cached_property
+    def _moments(self) -> Floats:
+        """For each set, the sums of w², w²·influence and w²·influence² over its rows."""
+        first = self.squares * self.influence
+        sums = [part.sum(axis=(1, 2)) for part in (self.squares, first)]
+        return np.stack([*sums, np.einsum("sij,sij->s", first, self.influence)])
+
+    def risk_variance(self) -> Floats:
+        ones = np.ones((1, len(self.members)))
+        return self.variance(0 * ones, ones)
+
+    def variance(self, level: Floats, slope: Floats, outside: Numbers = 0) -> Floats:
+        """Of T estimates, on which a row of a set has the influence level + slope·`influence`.
 
         With several times T sets, estimate t draws on sets t, T + t and so on, which are disjoint.
+        A row in none of them has the influence `outside`.
         """
-        sample, count = self.sample, influence.shape[1]
+        sample, count = self.sample, level.shape[1]
         if sample.patient is None:
-            return (influence**2 * self.squares.reshape(influence.shape)).sum(axis=(0, 2, 3))
-        variances = np.empty(count)
+            size, first, second = self._moments.reshape(3, *level.shape)
+            parts = level**2 * size + 2 * level * slope * first + slope**2 * second
+            rest = sample.weights @ sample.weights - size.sum(axis=0)
+            return np.maximum(parts.sum(axis=0) + outside**2 * rest, 0)
+        variances, outside = np.empty(count), np.broadcast_to(outside, count)
         for index in range(count):
             members = self.members[index::count]
             part, inside = members.argmax(axis=0)[self.bins], members.sum(axis=0)[self.bins]
-            values = influence[:, index].reshape(len(members), -1)[part, self.cell]
-            totals = np.bincount(sample.patient, values * inside * sample.weights)
+            cells = self.influence[index::count].reshape(len(members), -1)
+            values = (level[:, index, None] + slope[:, index, None] * cells)[part, self.cell]
+            values = np.where(inside, values, outside[index])
+            totals = np.bincount(sample.patient, values * sample.weights)
             variances[index] = totals @ totals * sample.correction
         return variances
 
@@ -98,7 +115,7 @@ def group_risks(sample: Sample, follow_up: FollowUp, bins: Integers, count: int)
     followed = np.bincount(bins, sample.weights * ~follow_up.lost, count).astype(float)
     return Estimate(
         np.where(known, table.risk, np.nan),
-        table.variance(table.influence[None]),
+        table.risk_variance(),
         "proportion",
         table.effective_size(followed),
     )
@@ -116,12 +133,16 @@ class Thresholds:
         self.sample, self.follow_up, self.thresholds = sample, follow_up, thresholds
         self.odds = thresholds / np.where(thresholds < 1, 1 - thresholds, np.nan)
         self._bins = np.searchsorted(thresholds, prediction, side="right")
-        self._flagged = np.triu(np.ones((len(thresholds), len(thresholds) + 1), bool), 1)
+        self._flagged = ~np.tri(len(thresholds), len(thresholds) + 1, dtype=bool)
 
     def benefit(self, rough: bool = False) -> Floats:
         """The model's net benefit, without its variance."""
         table = Timetable(self.sample, self.follow_up, self._bins, self._flagged, rough)
-        return table.size * (table.risk - (1 - table.risk) * self.odds) / len(self.sample)
+        return table.size * self._worth(table.risk) / len(self.sample)
+
+    def _worth(self, risk: Floats) -> Floats:
+        """The mean benefit of treating rows of this risk."""
+        return risk - (1 - risk) * self.odds
 
     @cached_property
     def _table(self) -> Timetable:
@@ -129,20 +150,16 @@ class Thresholds:
             self.sample, self.follow_up, self._bins, np.vstack([self._flagged, ~self._flagged])
         )
 
-    def _total(
-        self, tp: Numbers = 0, fp: Numbers = 0, fn: Numbers = 0, tn: Numbers = 0
-    ) -> "_Linear":
-        """The total worth of the four kinds of row."""
+    def _total(self, tp: int = 0, fp: int = 0, fn: int = 0, tn: int = 0) -> "_Linear":
+        """The total of the kinds of row that are marked 1."""
         table, shape = self._table, (2, len(self.thresholds))
-        worth = np.array(np.broadcast_arrays(tp, fn, fp, tn, self.thresholds)[:4], float)
+        worth = np.array([tp, fn, fp, tn], float)[:, None]
         gain, size = worth[:2] - worth[2:], table.size.reshape(shape)
         mean = worth[2:] + gain * table.risk.reshape(shape)
-        return _Linear((size * mean).sum(axis=0), np.stack([mean, gain * size]))
+        return _Linear((size * mean).sum(axis=0), np.array([mean, gain * size]))
 
     def _estimate(self, found: "_Linear") -> tuple[Floats, Floats]:
-        level, slope = found.gradient[..., None, None]
-        influence = self._table.influence.reshape(2, -1, *self._table.shape)
-        return found.value, self._table.variance(level + slope * influence)
+        return found.value, self._table.variance(*found.gradient)
 
     def _proportion(self, part: str, rest: str) -> Estimate:
         whole = self._total(**{part: 1, rest: 1})
@@ -168,13 +185,16 @@ class Thresholds:
         return {"ppv": self._proportion("tp", "fp"), "npv": self._proportion("tn", "fn")}
 
     def net_benefit(self) -> dict[str, Estimate]:
-        model = self._total(tp=1, fp=-self.odds) / self._total(1, 1, 1, 1)
-        everyone = Timetable(self.sample, self.follow_up, 0 * self._bins, np.ones((1, 1), bool))
-        risk, variance = everyone.risk, everyone.variance(everyone.influence[None])
+        sample, gain = self.sample, 1 + self.odds
+        flagged = Timetable(sample, self.follow_up, self._bins, self._flagged)
+        everyone = Timetable(sample, self.follow_up, 0 * self._bins, np.ones((1, 1), bool))
+        worth = self._worth(flagged.risk)
+        benefit = flagged.size * worth / len(sample)
+        variance = flagged.variance((worth - benefit)[None], (flagged.size * gain)[None], -benefit)
         return {
-            "net_benefit": Estimate(*self._estimate(model)),
+            "net_benefit": Estimate(benefit, variance / len(sample) ** 2),
             "net_benefit_all": Estimate(
-                risk - (1 - risk) * self.odds, variance * (1 + self.odds) ** 2
+                self._worth(everyone.risk), everyone.risk_variance() * gain**2
             ),
         }
 

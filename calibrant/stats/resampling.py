@@ -26,26 +26,26 @@ class Resample:
     drawn: Integers
     owner: Integers | None
 
-    @cached_property
+    @property
     def counts(self) -> Floats:
         """How often each row was drawn."""
         return self._copies.astype(float)
 
     @cached_property
     def rows(self) -> Integers:
-        return np.repeat(np.arange(len(self._copies)), self._copies)
+        copies = self._copies
+        return np.repeat(np.arange(len(copies)), copies)
 
     @cached_property
     def patient(self) -> Integers | None:
         """The patient of each drawn row. One drawn twice counts as two."""
         if self.owner is None:
             return None
-        copy = np.arange(len(self.rows)) - np.repeat(
-            self._copies.cumsum() - self._copies, self._copies
-        )
+        copies = self._copies
+        copy = np.arange(len(self.rows)) - np.repeat(copies.cumsum() - copies, copies)
         return (self.drawn.cumsum() - self.drawn)[self.owner[self.rows]] + copy
 
-    @cached_property
+    @property
     def _copies(self) -> Integers:
         return self.drawn if self.owner is None else self.drawn[self.owner]
 

@@ -7,7 +7,7 @@ from scipy import special
 from skmisc.loess import loess
 
 from calibrant.arrays import Floats
-from calibrant.stats.cells import OUTCOME, Cells
+from calibrant.stats.cells import OUTCOME, Cells, OrderedCells
 from calibrant.stats.estimates import Estimate
 from calibrant.stats.quantiles import group_edges, ordered_quantiles, quantiles
 from calibrant.stats.sample import Sample
@@ -95,7 +95,7 @@ class Noise:
     def fine(cls, sample: Sample, risk: Floats) -> "Noise":
         """On bins that are narrow both where patients are dense and where they are few."""
         edges = np.union1d(group_edges(risk, 50), np.linspace(risk[0], risk[-1], 50)[1:-1])
-        return cls(Cells(sample, np.searchsorted(edges, risk), len(edges) + 1), risk)
+        return cls(OrderedCells(sample, risk, edges, "right"), risk)
 
     def kernel(self, points: Floats) -> Floats:
         """L: the weight of each bin's mean outcome in the curve at each point.

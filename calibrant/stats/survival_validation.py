@@ -274,7 +274,7 @@ class SurvivalValidation:
         else:
             noise = self.smooth.noise(line, smoothing.SIMULATIONS, random)
             gaps = np.abs(risk_of(line + noise) - risk_of(line))
-        values = [gaps.mean(), *np.quantile(gaps, [0.5, 0.9, 1], axis=1).mean(axis=1)]
+        values = [gaps.mean(), *ordered_quantiles(np.sort(gaps).mean(axis=0), [0.5, 0.9, 1])]
         return {name: Estimate(v) for name, v in zip(smoothing.ERRORS, values, strict=True)}
 
     def distributions(self) -> Estimates:

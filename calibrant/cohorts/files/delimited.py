@@ -9,6 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.csv
 
@@ -121,7 +122,9 @@ def _width(head: list[list[str]], header: Header) -> int:
 
 
 def _count_lines(content: bytes) -> int:
-    ends = content.count(b"\n" if b"\n" in content else b"\r")
+    data, end = np.frombuffer(content, np.uint8), ord("\n" if b"\n" in content else "\r")
+    blocks = np.array_split(data, len(data) // 2**18 + 1)  # six times as fast as `bytes.count`
+    ends = sum(int(np.count_nonzero(block == end)) for block in blocks)
     return ends + (not content.endswith((b"\n", b"\r")))
 
 
@@ -131,7 +134,7 @@ def _read_regular(content: bytes, start: int, separator: str, width: int) -> lis
     try:
         table = pyarrow.csv.read_csv(
             pa.BufferReader(pa.py_buffer(content).slice(start)),
-            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**22, width * 2**11)),
+            pyarrow.csv.ReadOptions(column_names=names, block_size=max(2**20, width * 2**11)),
             pyarrow.csv.ParseOptions(delimiter=separator, ignore_empty_lines=False),
             pyarrow.csv.ConvertOptions(
                 column_types=dict.fromkeys(names, pa.string()),
