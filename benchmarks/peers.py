@@ -168,7 +168,7 @@ def time_ours(work: str, path: str) -> None:
     frame = pd.read_csv(path, engine="pyarrow")
     globals()[work](frame[:500])()  # loads what is imported on first use
     call, spent = globals()[work](frame), []
-    for _ in range(5 if len(frame) < 100_000 else 1):
+    for _ in range(15 if len(frame) < 10_000 else 3 if len(frame) < 100_000 else 1):
         start = time.process_time()
         answer = call()
         spent.append(time.process_time() - start)
@@ -182,6 +182,12 @@ class Run(NamedTuple):
 
 
 def run(command: list[Any], whole: bool) -> Run:
+    """The median of five whole processes, or one process that repeats its own work."""
+    runs = sorted(run_once(command, whole) for _ in range(5 if whole else 1))
+    return runs[len(runs) // 2]
+
+
+def run_once(command: list[Any], whole: bool) -> Run:
     threads = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     with subprocess.Popen(
         command, stdout=subprocess.PIPE, text=True, env=os.environ | threads
