@@ -204,6 +204,8 @@ class Parent(Section):
 class FittedOn(Sample):
     name: str = ""
     digest: str = ""
+    sketch: str = Field("", pattern=r"^([0-9a-f]{64}( [0-9a-f]{64}){7})?$")
+    """Noisy totals, by which an overlap of many patients is recognised."""
     smallest_group: int | None = Field(None, ge=0)
     """The fewest patients behind any fitted coefficient."""
 

@@ -79,7 +79,7 @@ class ComparisonResult(Result):
     """Fewer than `n` in a large cohort, where the spread of a random part is scaled to the whole."""
     left_out: list[LeftOut]
     flattered: list[str] = []
-    """The models that were fitted on this very cohort. Their differences are not tested."""
+    """The models that were fitted on many of these patients. Their differences are not tested."""
     characteristics: list[Characteristic]
 
     @property

@@ -174,7 +174,7 @@ def compare(
         **provenance(leader, completions.count) | {"mapping": entered.mapping} | found,
         options=options,
         summary=summary(entries, found["standings"], tournament.flattered),
-        cautions=[*field_cautions(cohorts, entries), *dict.fromkeys(each)],
+        cautions=[*field_cautions(cohorts, entries, tournament.flattered), *dict.fromkeys(each)],
         measures=entries[0].measures,
         resamples=len(seeds),
         resampled_rows=resampled,

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from calibrant.analyses.comparison.result import Entry, Standing
-from calibrant.analyses.fingerprint import fitted_on
+from calibrant.analyses.fingerprint import HERE, proviso
 from calibrant.analyses.phrases import listed
 from calibrant.cohorts.prepared import PreparedCohort
 
@@ -30,8 +30,9 @@ def summary(
         names = {model: model for model in names}
     if flattered:
         return (
-            f"No winner is named, since fitting {listed([names[one] for one in flattered])} on these "
-            "very patients gives an unfair lead. Compare the models in other patients."
+            f"No winner is named, since {listed([names[one] for one in flattered])} "
+            f"{'were' if flattered[1:] else 'was'} {HERE}, which gives an unfair lead. Compare the "
+            "models in other patients."
         )
     return " ".join(
         _sentence(one, names, sum(one.measure in entry.measures for entry in entries))
@@ -54,12 +55,13 @@ def _sentence(standing: Standing, names: dict[str, str], entrants: int) -> str:
     return f"{leader} {BEST_AT[standing.measure]} here, but these data cannot separate it from {others}{settle}"
 
 
-def field_cautions(cohorts: Sequence[PreparedCohort], entries: Sequence[Entry]) -> list[str]:
-    found = [
-        f"{one.model.name} was fitted on this very cohort, which flatters it. The comparison is not fair."
-        for one in cohorts
-        if fitted_on(one)
-    ]
+def field_cautions(
+    cohorts: Sequence[PreparedCohort], entries: Sequence[Entry], flattered: Sequence[str]
+) -> list[str]:
+    found = []
+    for model in (one.model for one in cohorts):
+        unfair = f"{model.name} was {HERE}, which flatters it. The comparison is not fair."
+        found += [unfair] if model.id in flattered else proviso(model)
     found += [
         f"{entry.model.name} has a C statistic below 0.5. A higher value always counts as a higher "
         "risk: check which way it runs, and which value of the outcome is the event."

@@ -39,7 +39,7 @@ def new_model(
     size = part(setting.fitting).model_dump(exclude_none=True)
     event = None if cohort.kind == "continuous" else sample.event
     fitted_on = size | {
-        "digest": fingerprint(cohort, {one.key: one.recorded for one in variables}),
+        **fingerprint(cohort, {one.key: one.recorded for one in variables}, setting.fitted),
         "smallest_group": smallest_group(columns.T, event, sample.patient),
     }
     study = size | {

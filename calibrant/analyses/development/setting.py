@@ -60,10 +60,6 @@ class Development(Setting):
             raise SettingError("The cohort has too few outcomes to split. Leave it out.", "split")
         return held
 
-    @property
-    def fitted(self) -> Flags:
-        return np.ones(self.cohort.n, bool) if self.held is None else ~self.held
-
     @cached_property
     def values(self) -> dict[str, Floats]:
         """The predictors in the fitting rows of the first copy."""

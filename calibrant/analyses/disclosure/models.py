@@ -20,7 +20,9 @@ PREDICTOR_FIELDS = ("type", "label", "definition", "unit", "possible", "conversi
 def is_private(model: Model) -> bool:
     """Whether the file came straight from a fit. One typed from a paper is already public."""
     fitted = model.update.cohort if model.update else None
-    return fitted is not None and (bool(fitted.digest) or fitted.smallest_group is not None)
+    return fitted is not None and (
+        bool(fitted.digest or fitted.sketch) or fitted.smallest_group is not None
+    )
 
 
 def require_public(model: Model) -> None:

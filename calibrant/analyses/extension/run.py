@@ -4,7 +4,6 @@ from itertools import accumulate, pairwise
 
 import numpy as np
 
-from calibrant.analyses.cautions import cautions
 from calibrant.analyses.characteristics import characteristics
 from calibrant.analyses.extension import changes
 from calibrant.analyses.extension.candidates import Candidate, candidates
@@ -78,8 +77,7 @@ def extend(
         **provenance(cohort, setting.imputations),
         options=options,
         summary=summary(added, setting.outcome.ratio, main, Measure.of(corrected[main])),
-        cautions=too_small(setting, len(extended.used))
-        + cautions(cohort, setting.predictions(next(iter(setting.copies)))[0]),
+        cautions=too_small(setting, len(extended.used)) + setting.cautions(),
         ratio=setting.outcome.ratio,
         added=added,
         joint_test=TestResult.of(setting.fitting.test(extended, every, line))

@@ -58,7 +58,7 @@ class Setting:
     practice: Floats | None
     groupings: list[Grouping]
     fitted_here: list[str]
-    """The models that were fitted on this cohort."""
+    """The models that were fitted on many of these patients."""
 
     @property
     def cohort(self) -> PreparedCohort:
@@ -76,7 +76,7 @@ class Setting:
         return JointCompletions(cohorts, self.options.imputations, self.options.seed)
 
     @property
-    def _named(self) -> Mapping[str, PreparedCohort]:
+    def named(self) -> Mapping[str, PreparedCohort]:
         return dict(zip(NAMES, self.cohorts, strict=False))
 
     def copies(self) -> Iterator[Copy]:
@@ -90,11 +90,9 @@ class Setting:
 
     def _copy(self, inputs: Sequence[dict[str, Floats]]) -> Copy:
         values = dict(zip(NAMES, inputs, strict=False))
-        predictions = {name: predictions_of(one, values[name]) for name, one in self._named.items()}
+        predictions = {name: predictions_of(one, values[name]) for name, one in self.named.items()}
         refits = {
-            name: Refit.of(
-                self._named[name].model, values[name], predictions[name].linear_predictor
-            )
+            name: Refit.of(self.named[name].model, values[name], predictions[name].linear_predictor)
             for name in self.fitted_here
         }
         return Copy(predictions, refits)

@@ -21,6 +21,9 @@ class Refit:
     columns: Floats
     kept: float = 1.0
     """The share that is kept of whatever goes beyond a new intercept and slope."""
+    pull: float = 1.0
+    """These rows' share of those that were fitted. Their hold on the fit, and so its optimism, is
+    in proportion."""
 
     @classmethod
     def recalibration(cls, linear_predictor: Floats) -> Self:
@@ -30,19 +33,21 @@ class Refit:
     @classmethod
     def of(cls, model: Model, values: dict[str, Floats], linear_predictor: Floats) -> Self:
         """As much as the model's own update estimated."""
-        method, line = model.update and model.update.method, cls.recalibration(linear_predictor)
-        if method in ("intercept", "recalibrate") or (
-            model.update and model.update.departures == 0
-        ):
-            return cls(line.linear_predictor, line.columns[: 1 if method == "intercept" else 2])
+        update, line = model.update, cls.recalibration(linear_predictor)
+        assert update is not None
+        rows = len(linear_predictor)
+        pull = min(rows / ((update.cohort and update.cohort.n) or rows), 1)
+        if update.method in ("intercept", "recalibrate") or update.departures == 0:
+            columns = line.columns[: 1 if update.method == "intercept" else 2]
+            return cls(line.linear_predictor, columns, pull=pull)
         if (terms := design(model, values)) is None:
             raise InputError(
-                f"{model.name} was fitted on this cohort, and its equation is not a sum of terms "
+                f"{model.name} was fitted on these patients, and its equation is not a sum of terms "
                 "that can be refitted to correct for optimism. Project it on other patients."
             )
         columns = np.vstack([line.columns[0], terms.matrix.T])
         columns = np.delete(columns, logistic.redundant(columns), axis=0)
-        return cls(line.linear_predictor, columns, _kept(model.update, len(columns) - 2))
+        return cls(line.linear_predictor, columns, _kept(update, len(columns) - 2), pull)
 
     def fitted(self, outcome: Outcome, rows: Integers | None = None) -> Floats | None:
         """Every row's linear predictor, once fitted to the `rows` whose outcomes are given."""
@@ -56,18 +61,19 @@ class Refit:
         except logistic.FitError:
             return None
         whole = self.linear_predictor + fit.coefficients @ self.columns
-        if self.kept == 1:
-            return whole
-        line = self.recalibration(self.linear_predictor).fitted(outcome, rows)
-        return None if line is None else line + self.kept * (whole - line)
+        if self.kept < 1:
+            if (line := self.recalibration(self.linear_predictor).fitted(outcome, rows)) is None:
+                return None
+            whole = line + self.kept * (whole - line)
+        return whole - (1 - self.pull) * (whole - self.linear_predictor)
 
 
-def _kept(update: Update | None, possible: int) -> float:
+def _kept(update: Update, possible: int) -> float:
     """The share of a full refit's degrees of freedom that an update spent, as optimism goes by those.
 
     Shrinking k departures by s = 1 - k/χ² spends k·s + 2(1 - s) of them (Stein).
     """
-    if update is None or possible < 1:
+    if possible < 1:
         return 1.0
     spent: float = possible if update.departures is None else min(update.departures, possible)
     if update.shrinkage is not None:

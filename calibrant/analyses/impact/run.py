@@ -8,6 +8,7 @@ import numpy as np
 from calibrant.analyses.cautions import cautions
 from calibrant.analyses.characteristics import characteristics
 from calibrant.analyses.curves import DecisionCurve
+from calibrant.analyses.fingerprint import proviso
 from calibrant.analyses.impact.columns import NO_OUTCOME, outcomes_lacking
 from calibrant.analyses.impact.copies import Setting, capacity_threshold, prepare_setting
 from calibrant.analyses.impact.figures import Figures
@@ -161,6 +162,8 @@ def _subgroups(views: Views, pooled: dict[str, Estimates]) -> list[Subgroup]:
 
 def _cautions(setting: Setting) -> list[str]:
     found, flow = [], setting.cohort.flow
+    for name, cohort in setting.named.items():
+        found += [] if name in setting.fitted_here else proviso(cohort.model)
     if reason := INFLUENCES.get(setting.options.influence or ""):
         found.append(f"In this cohort {reason}, so the events caught and missed may be too few.")
     lacking = sum(count.rows for count in flow.excluded if count.reason in NO_OUTCOME)

@@ -87,8 +87,10 @@ def model_file(
     if method == "original":
         return draft.text
     values = cohort.values | {name: values for name, (_, values) in added.items()}
-    digest = fingerprint(cohort, {name: values[name] for name in draft.inputs})
-    fitted_on = {"digest": digest, "smallest_group": _smallest_group(setting, method, coefficients)}
+    fitted_on = {
+        **fingerprint(cohort, {name: values[name] for name in draft.inputs}, setting.fitted),
+        "smallest_group": _smallest_group(setting, method, coefficients),
+    }
     return derived(
         part(setting.fitting).model_dump(exclude_none=True) | fitted_on,
         predictors={

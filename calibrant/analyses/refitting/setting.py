@@ -6,6 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
+from calibrant.analyses.cautions import cautions
+from calibrant.analyses.fingerprint import HERE, fitted_on, proviso
 from calibrant.analyses.inputs import check_risks, outcome_of, predictions_of
 from calibrant.analyses.refitting.options import RefittingOptions
 from calibrant.arrays import Flags, Floats
@@ -105,6 +107,10 @@ class Setting:
         self.fitting = self._data(None if self.held is None else ~self.held)
         self.testing = None if self.held is None else self._data(self.held)
 
+    @property
+    def fitted(self) -> Flags:
+        return np.ones(self.cohort.n, bool) if self.held is None else ~self.held
+
     def _data(self, rows: Flags | None) -> Data:
         return Data(
             self.outcome if rows is None else self.outcome.take(rows),
@@ -112,16 +118,30 @@ class Setting:
         )
 
     def predictions(self, copy: Completed) -> list[Predictions]:
-        """Each parent's own. Several were prepared as one model that has all their inputs."""
-        found = []
-        for parent, names in zip(self.parents, input_names(self.parents), strict=True):
-            values = {
-                name: copy.values[names[name]]
-                for name in parent.inputs
-                if names[name] in copy.values
-            }
-            found.append(predictions_of(self.cohort, values, parent))
-        return found
+        """Each parent's own."""
+        own = zip(self.parents, self._inputs(copy.values), strict=True)
+        return [predictions_of(self.cohort, values, parent) for parent, values in own]
+
+    def _inputs(self, values: dict[str, Floats]) -> list[dict[str, Floats]]:
+        """Each parent's. Several were prepared as one model that has all their inputs."""
+        return [
+            {name: values[names[name]] for name in parent.inputs if names[name] in values}
+            for parent, names in zip(self.parents, input_names(self.parents), strict=True)
+        ]
+
+    def cautions(self) -> list[str]:
+        """About the cohort, and about any parent that was itself fitted on patient rows."""
+        found, copy = [], next(iter(self.copies))
+        for parent, values in zip(self.parents, self._inputs(self.cohort.values), strict=True):
+            if fitted_on(replace(self.cohort, model=parent, values=values)):
+                found.append(
+                    f"“{parent.name}” was itself {HERE}. The correction for optimism does not "
+                    "cover that fit, so every figure here is flattered. Start from the model that "
+                    "it came from, or use other patients."
+                )
+            else:
+                found += proviso(parent)
+        return found + cautions(self.cohort, self.predictions(copy)[0])
 
     def _columns(self, copy: Completed) -> Floats:
         own = self._design(copy)

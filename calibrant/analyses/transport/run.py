@@ -8,7 +8,7 @@ import numpy as np
 
 from calibrant.analyses.cautions import cautions
 from calibrant.analyses.characteristics import characteristics
-from calibrant.analyses.fingerprint import fitted_on
+from calibrant.analyses.fingerprint import HERE, fitted_on, proviso
 from calibrant.analyses.inputs import grids_of, outcome_of, predictions_of
 from calibrant.analyses.results import Measure, provenance
 from calibrant.analyses.transport import effects, groups, partitions, population, split
@@ -30,7 +30,7 @@ from calibrant.stats.estimates import Estimate
 from calibrant.stats.outcomes import Estimates
 from calibrant.stats.pooling import pool, pool_in, rubin
 
-APPARENT = "The model was fitted on this very cohort, so it fits as a whole by construction."
+APPARENT = f"The model was {HERE}, which flatters its fit here."
 TOO_SMALL = (
     "The predictors' effects were not tested. That takes at least "
     f"{effects.EVENTS_PER_TERM} events for each term of the equation."
@@ -125,7 +125,8 @@ def explain(
         headline=[name for name in outcome.headline if name in measures],
         thresholds=thresholds,
         withheld=list(filter(None, [no_split, no_effects or (not findings.effects and TOO_SMALL)])),
-        cautions=[APPARENT] * fitted_on(cohort) + cautions(cohort, copies[0]),
+        cautions=([APPARENT] if fitted_on(cohort) else proviso(cohort.model))
+        + cautions(cohort, copies[0]),
         characteristics=characteristics(cohort),
     )
 

@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 
-from calibrant.analyses.cautions import cautions
 from calibrant.analyses.characteristics import characteristics
 from calibrant.analyses.refitting.assessment import (
     Assessor,
@@ -291,4 +290,4 @@ def _cautions(setting: Setting, ladder: Ladder, method: str) -> list[str]:
             "No refit was possible, so the closed test stops at the slope. "
             f"{failure(setting, ladder.failures['refit'])}"
         )
-    return found + cautions(setting.cohort, setting.predictions(next(iter(setting.copies)))[0])
+    return found + setting.cautions()

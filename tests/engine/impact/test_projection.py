@@ -340,3 +340,15 @@ def test_the_command(tmp_path, capsysbinary):
         project(cohort()).measures["net_benefit"].estimate
     )
     assert "flagged for biopsy" in (tmp_path / "page.html").read_text()
+
+
+def test_a_part_of_the_fitting_rows_is_corrected_as_much_as_the_whole():
+    """Optimism for each patient comes of the size of the fit, not of the rows that are judged."""
+    model, data, _ = fitted(3, 1500, method="revise", revise=NOISE)
+
+    def optimism(rows):
+        result = project(rows, model)
+        assert result.fitted_here
+        return net_benefit_of(model, rows) - result.measures["net_benefit"].estimate
+
+    assert optimism(data[:600]) == pytest.approx(optimism(data), rel=0.4)
