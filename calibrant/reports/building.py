@@ -1,5 +1,6 @@
 """Build the report for a result, and add what every report holds."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from importlib import import_module
 from typing import Any
@@ -22,7 +23,8 @@ def build_report(result: Analysed) -> Report:
     arguments = module.command_arguments(result) if hasattr(module, "command_arguments") else None
     answers = module.tripod_answers(result) if hasattr(module, "tripod_answers") else {}
     added = [reproduction(result, arguments), checklist(result, report, answers)]
-    return replace(report, sections=[*report.sections, *added], estimates=estimates(result))
+    rows = estimates(getattr(result, "measures", None) or {})
+    return replace(report, sections=[*report.sections, *added], estimates=rows)
 
 
 def _with_patients(report: Report, result: Analysed) -> Report:
@@ -33,10 +35,9 @@ def _with_patients(report: Report, result: Analysed) -> Report:
     return replace(report, sections=sections)
 
 
-def estimates(result: Analysed) -> list[dict[str, Any]]:
-    """A row for each of the result's `measures`."""
+def estimates(measures: Mapping[str, Any]) -> list[dict[str, Any]]:
     return [
         {"measure": name, **measure.model_dump()}
-        for name, measure in (getattr(result, "measures", None) or {}).items()
+        for name, measure in measures.items()
         if isinstance(measure, Measure)
     ]

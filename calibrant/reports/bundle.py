@@ -3,9 +3,10 @@
 from calibrant.analyses.disclosure.bundle import Bundle, Cut, Trait, Withheld
 from calibrant.analyses.results import Measure
 from calibrant.reports import charts, formatting
+from calibrant.reports.building import estimates
 from calibrant.reports.formatting import count, exact, percentage
 from calibrant.reports.glossary import GLOSSARY, Entry
-from calibrant.reports.structure import Block, Chart, Table, Text
+from calibrant.reports.structure import Block, Chart, Report, Section, Table, Text
 from calibrant.stats.estimates import wilson
 from calibrant.stats.meta import Z
 
@@ -27,11 +28,35 @@ WITHHELD: dict[Withheld, str] = {
     "censoring": "With a time to event, counts by risk are estimates, so no table of them is released.",
     "weights": "The sample is weighted, so no table of counts is released.",
 }
+CAUTIONS = {
+    "fixed": "The model was modified: a predictor was given one value for everyone.",
+    "apparent": "The model was fitted on these patients, so the figures flatter it.",
+    "case_control": "The patients are a case-control sample.",
+    "descriptive": "This is a plain difference between before and after, and not an effect.",
+}
+
+
+def report(bundle: Bundle) -> Report:
+    title = f"Bundle: {bundle.analysis.replace('_', ' ')}"
+    events = f", {count(bundle.events)} with the outcome" if bundle.events else ""
+    cautions = [Text(text, "caution") for name, text in CAUTIONS.items() if getattr(bundle, name)]
+    model_file = [
+        Section("The updated model", [Text(bundle.model_file or "", "code")], folded=True)
+    ]
+    return Report(
+        f"{title} of {bundle.model.name}" if bundle.model else title,
+        f"About {count(bundle.n)} rows{events}. Its counts are rounded.",
+        [Section("", [*cautions, *blocks(bundle)]), *model_file * bool(bundle.model_file)],
+        estimates(_measures(bundle)),
+    )
+
+
+def _measures(bundle: Bundle) -> dict[str, Measure]:
+    return {str(name): figure.measure for name, figure in bundle.measures.items()}
 
 
 def blocks(bundle: Bundle) -> list[Block]:
-    measures = {str(name): figure.measure for name, figure in bundle.measures.items()}
-    found: list[Block] = [measure_table(measures)]
+    found: list[Block] = [measure_table(_measures(bundle))]
     found += [Text(WITHHELD[reason], "note") for reason in bundle.withheld]
     if bundle.arms:
         rows = [

@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from calibrant.errors import InputError
 from calibrant.files import write_file
+from calibrant.reports.progress import progress_bar
 from calibrant.reports.structure import Report, printable
 
 
@@ -53,4 +54,6 @@ def format_of(path: str | Path) -> Format:
 
 def write_report(report: Report, path: str | Path) -> None:
     """Write the format that the file's extension names."""
-    write_file(path, format_of(path).render(report))
+    with progress_bar("Writing the report"):
+        content = format_of(path).render(report)
+    write_file(path, content)

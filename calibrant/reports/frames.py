@@ -1,26 +1,27 @@
-"""A result as pandas data frames."""
+"""A result, a bundle or a model as pandas data frames."""
 
 from itertools import count
 from typing import Any
 
 import pandas as pd
 
-from calibrant.analyses.results import Analysed
 from calibrant.errors import InputError
-from calibrant.reports.building import build_report, estimates
+from calibrant.reports.display import Subject, report_of
 from calibrant.reports.values import Number, table_values
 
 
-def to_frame(result: Analysed, part: str | None = None) -> pd.DataFrame:
+def to_frame(subject: Subject, part: str | None = None) -> pd.DataFrame:
     """One field, unrounded. By default the measures or, where there are none, the first table."""
-    if part in (None, "measures") and (rows := estimates(result)):
+    if part in (None, "measures") and (rows := report_of(subject).estimates):
         numbers = dict.fromkeys(["estimate", "lower", "upper", "se"], float)
-        return pd.DataFrame(rows).set_index("measure").astype(numbers)
+        return pd.DataFrame(list(rows)).set_index("measure").astype(numbers)
     if part is None:
-        return next(iter(tables(result).values()))
-    parts = {name: v for name, v in result.model_dump().items() if v and isinstance(v, list | dict)}
+        return next(iter(tables(subject).values()))
+    parts = {
+        name: v for name, v in subject.model_dump().items() if v and isinstance(v, list | dict)
+    }
     if part not in parts:
-        raise InputError(f"This result has no table '{part}'. It has {', '.join(parts)}.")
+        raise InputError(f"There is no table '{part}'. The tables are {', '.join(parts)}.")
     return _frame(parts[part], part)
 
 
@@ -37,10 +38,10 @@ def _frame(value: Any, name: str) -> pd.DataFrame:
     return pd.json_normalize(value)
 
 
-def tables(result: Analysed) -> dict[str, pd.DataFrame]:
+def tables(subject: Subject) -> dict[str, pd.DataFrame]:
     """The report's tables by title, with estimates and limits as numbers, rounded as printed."""
     frames: dict[str, pd.DataFrame] = {}
-    for table in build_report(result).tables():
+    for table in report_of(subject).tables():
         grid = table_values(table)
         rows = [[c.value if isinstance(c, Number) else c for c in row] for row in grid.rows]
         titles = (f"{table.title} ({n})" if n > 1 else table.title for n in count(1))

@@ -2,7 +2,6 @@
 
 import json
 from functools import cache
-from html import escape
 from importlib import resources
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -14,29 +13,28 @@ from calibrant.reports.structure import DISCLAIMER, Report, printable
 
 def fragment(report: Report) -> str:
     """The body, for a page that has its own heading and draws each chart from `data-spec`."""
-    return _templates().get_template("body.html").render(report=report, static=False)
-
-
-def standalone(report: Report) -> str:
-    """A whole page with its styles and charts inside, and no script."""
-    assets = resources.files("calibrant.reports") / "assets"
-    styles = "".join(
-        (assets / name).read_text(encoding="utf-8") for name in ("theme.css", "report.css")
-    )
-    page = _templates().get_template("page.html")
-    return page.render(
-        report=printable(report), static=True, styles=Markup(styles), disclaimer=DISCLAIMER
-    )
+    return _templates().get_template("body.html").render(report=report, static=False, unfold=False)
 
 
 def document(report: Report) -> bytes:
-    return standalone(report).encode()
+    """A whole page with its styles and charts inside, and no script."""
+    page = _templates().get_template("page.html")
+    return page.render(
+        report=report, static=True, unfold=True, styles=_styles(), disclaimer=DISCLAIMER
+    ).encode()
 
 
 def notebook(report: Report) -> str:
-    """The page in a frame, so that its styles leave the notebook's alone."""
-    style = "width: 100%; height: 46rem; border: 0"
-    return f'<iframe sandbox title="Report" style="{style}" srcdoc="{escape(standalone(report))}"></iframe>'
+    """A cell's output, in the notebook's colours, with the detail folded away."""
+    output = _templates().get_template("notebook.html")
+    return output.render(
+        report=printable(report), static=True, unfold=False, styles=_styles("notebook.css")
+    )
+
+
+def _styles(*more: str) -> Markup:
+    assets, names = resources.files("calibrant.reports") / "assets", ["theme.css", "report.css"]
+    return Markup("".join((assets / name).read_text(encoding="utf-8") for name in [*names, *more]))
 
 
 @cache

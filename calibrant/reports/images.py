@@ -22,6 +22,7 @@ PRINT_WIDE, PRINT_HALF = 670, 335
 POINTS_PER_PIXEL, DPI = 0.72, 300
 _USUAL_HEIGHT, _SQUARE_HALF = 340, 265
 _PNG_HEADER = 33
+_CLIP = re.compile(r'<(?:clipPath id="|g [^<>]*clip-path="url\(#)')
 _RASTER = b"""
 #set page(width: auto, height: auto, margin: 0pt)
 #image(bytes(json(bytes(sys.inputs.image))), width: float(sys.inputs.width) * 1pt)
@@ -36,8 +37,12 @@ def sized(chart: Chart, width: int | None = None) -> Spec:
 
 
 def svg(chart: Chart) -> str:
-    """For a page, in whose colours it is shown."""
-    return _svg(sized(chart), "transparent")
+    """For a page, in whose colours it is shown.
+
+    Vega numbers its clipping paths afresh in each process, and a notebook may hold charts from several.
+    """
+    drawn = _svg(sized(chart), "transparent")
+    return _CLIP.sub(rf"\g<0>{zlib.crc32(drawn.encode()):x}-", drawn)
 
 
 def _svg(spec: Spec, background: str) -> str:

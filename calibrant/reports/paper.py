@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from itertools import count, pairwise
 
 from calibrant.reports.structure import Block, Chart, Figures, Report, Table, Text, Verdict
+from calibrant.reports.widths import shared_out
 
 TEXT_WIDTH, FIGURE_HEIGHT = 482, 620
 """Points: A4 with margins of 2 cm."""
@@ -115,7 +116,7 @@ def _tried(table: Table, columns: list[int], label: str, part: int, force: bool)
         ]
         least, most = _needs([headings, *rows], figures, size)
         if sum(least) <= TEXT_WIDTH or (force and size == _TRIALS[-1][0]):
-            widths = _shared_out(least, most)
+            widths = _stretched(least, most)
             whole = _height([headings, *rows], widths, size) <= _WHOLE
             note = table.note if columns[-1] == len(table.headings) - 1 else ""
             label += ", continued" * bool(part)
@@ -137,16 +138,11 @@ def _needs(
     return least, most
 
 
-def _shared_out(least: Sequence[float], most: Sequence[float]) -> list[float]:
-    """Spare width goes in equal shares to the columns that still wrap, those nearest to fitting first."""
+def _stretched(least: Sequence[float], most: Sequence[float]) -> list[float]:
+    """Widths that fill the page or, for a slight table, `_NARROW`."""
     total = TEXT_WIDTH if sum(most) > TEXT_WIDTH / 2 else _NARROW
-    widths, spare = list(least), max(total - sum(least), 0)
-    order = sorted(range(len(widths)), key=lambda column: most[column] - least[column])
-    for done, column in enumerate(order):
-        given = min(most[column] - least[column], spare / (len(order) - done))
-        widths[column] += given
-        spare -= given
-    widths = [width + spare / len(widths) for width in widths]
+    widths = shared_out(least, most, total)
+    widths = [width + max(total - sum(widths), 0) / len(widths) for width in widths]
     return [width * total / sum(widths) for width in widths]
 
 

@@ -1,4 +1,6 @@
-"""The catalog, or one model, as a report for the terminal."""
+"""The catalog, or one model, as a report for a terminal or a notebook."""
+
+from typing import TYPE_CHECKING
 
 from calibrant.equations import Model, other_units
 from calibrant.equations.yaml_text import dump_model, plain
@@ -6,6 +8,24 @@ from calibrant.reports.models.citations import citation_text
 from calibrant.reports.models.overview import PROVENANCE, Overview, overview
 from calibrant.reports.models.workbooks import allowed
 from calibrant.reports.structure import Block, Report, Section, Table, Text
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class Catalog(list[Model]):
+    """A list of models, which a notebook shows as a table."""
+
+    def to_frame(self) -> "pd.DataFrame":
+        """A row of facts for each model, by its id."""
+        import pandas as pd
+
+        rows = [overview(model).model_dump() for model in self]
+        return pd.DataFrame(rows, columns=list(Overview.model_fields)).set_index("id")
+
+    def _repr_html_(self) -> str:
+        shown = self.to_frame()[["name", "outcome", "runnable"]]
+        return shown.to_html(border=0)
 
 
 def catalog_report(found: list[Overview]) -> Report:
@@ -32,7 +52,7 @@ def model_report(model: Model) -> Report:
         [key, p.label, ", ".join(filter(None, [p.unit, *other_units(p)])), allowed(p)]
         for key, p in model.inputs.items()
     ]
-    inputs = Table(title="", headings=["Name", "Meaning", "Units", "Values"], rows=rows, prose=3)
+    inputs = Table("Predictors", ["Name", "Meaning", "Units", "Values"], rows, prose=3)
     checks = f"Worked examples reproduced: {facts.examples}." if model.runnable else ""
     sources = [f"{PROVENANCE[facts.checked]}. {checks}", *model.provenance.discrepancies]
     sources += [f"{citation_text(c)} {c.doi and 'doi:' + c.doi}" for c in model.citations]
@@ -40,9 +60,8 @@ def model_report(model: Model) -> Report:
         title=model.name,
         subtitle=f"{model.id}, version {model.version}",
         sections=[
-            Section(title="", blocks=_paragraphs(about)),
-            Section(title="Predictors", blocks=[inputs]),
-            Section(title="Equation", blocks=_paragraphs([_equation(model)])),
+            Section(title="", blocks=[*_paragraphs(about), inputs]),
+            Section(title="Equation", blocks=[Text(_equation(model), "code")] * model.runnable),
             Section(title="Sources", blocks=_paragraphs(sources)),
         ],
     )
@@ -57,4 +76,4 @@ def _equation(model: Model) -> str:
     fields = ("gives", "strata", "derived", "intercept", "terms", "centre", "baseline_survival")
     document = plain(model)
     shown = {key: document[key] for key in (*fields, "risk", "not_for") if key in document}
-    return dump_model(shown) if model.runnable else ""
+    return dump_model(shown).strip()
