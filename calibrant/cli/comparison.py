@@ -6,7 +6,11 @@ import typer
 
 import calibrant
 from calibrant.analyses.comparison.options import ComparisonOptions
-from calibrant.cli.output import JsonOption, ReportOption, check_report, deliver, progress_bar
+from calibrant.cli.output import (
+    JsonOption,
+    Output,
+    ReportOption,
+)
 from calibrant.cli.parameters import CohortArgument, with_settings
 from calibrant.cohorts.mapping import Mapping, ReadOptions
 
@@ -30,7 +34,4 @@ def compare(
     **settings: Any,
 ) -> None:
     """Find out which of several models is best for the same patients."""
-    check_report(report, cohort, *(models or []))
-    with progress_bar() as progress:
-        result = calibrant.compare(cohort, models or [], progress=progress, **settings)
-    deliver(result, as_json, report)
+    Output(as_json, report).deliver(calibrant.compare, cohort, models or [], **settings)

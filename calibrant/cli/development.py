@@ -4,9 +4,13 @@ from typing import Any
 
 import calibrant
 from calibrant.analyses.development.options import DevelopmentOptions
-from calibrant.cli.output import JsonOption, ReportOption
+from calibrant.cli.output import (
+    JsonOption,
+    Output,
+    ReportOption,
+    SaveOption,
+)
 from calibrant.cli.parameters import CohortArgument, with_settings
-from calibrant.cli.updating import SaveOption, run_and_save
 from calibrant.cohorts.mapping import Mapping, ReadOptions
 
 
@@ -19,10 +23,4 @@ def develop(
     **settings: Any,
 ) -> None:
     """Build a new model on your patients, and validate it internally."""
-    run_and_save(
-        lambda progress: calibrant.develop(cohort, progress=progress, **settings),
-        [cohort, *settings.get("against", [])],
-        save,
-        as_json,
-        report,
-    )
+    Output(as_json, report, save=save).deliver(calibrant.develop, cohort, **settings)

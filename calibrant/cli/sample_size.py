@@ -6,7 +6,12 @@ import typer
 
 import calibrant
 from calibrant.analyses.sample_size.options import SampleSizeOptions
-from calibrant.cli.output import JsonOption, ReportOption, check_report, deliver
+from calibrant.cli.output import (
+    JsonOption,
+    Output,
+    ReportOption,
+    at_once,
+)
 from calibrant.cli.parameters import with_settings
 
 
@@ -18,5 +23,4 @@ def sample_size(
     **settings: Any,
 ) -> None:
     """Work out how many patients it takes to validate or develop a model."""
-    check_report(report)
-    deliver(calibrant.sample_size(purpose, **settings), as_json, report)
+    Output(as_json, report).deliver(at_once(calibrant.sample_size), purpose, **settings)

@@ -7,7 +7,11 @@ import typer
 
 import calibrant
 from calibrant.analyses.transport.options import TransportOptions
-from calibrant.cli.output import JsonOption, ReportOption, check_report, deliver, progress_bar
+from calibrant.cli.output import (
+    JsonOption,
+    Output,
+    ReportOption,
+)
 from calibrant.cli.parameters import CohortArgument, ModelArgument, with_settings
 from calibrant.cohorts.mapping import Mapping, ReadOptions
 
@@ -29,8 +33,5 @@ def explain(
     **settings: Any,
 ) -> None:
     """Find out why a model performs as it does here, and for whom, where and when."""
-    check_report(report, model, cohort, development, development_mapping)
     settings |= {"development": development, "development_mapping": development_mapping}
-    with progress_bar() as progress:
-        result = calibrant.explain(model, cohort, progress=progress, **settings)
-    deliver(result, as_json, report)
+    Output(as_json, report).deliver(calibrant.explain, model, cohort, **settings)

@@ -1,18 +1,21 @@
 """The commands that apply and judge a model."""
 
 import sys
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Any
 
 import typer
 
 import calibrant
 from calibrant.analyses.options import PredictionOptions, ValidationOptions
-from calibrant.cli.output import JsonOption, ReportOption, check_report, deliver, progress_bar
+from calibrant.cli.output import (
+    BundleOption,
+    JsonOption,
+    Output,
+    ReportOption,
+    SaveMappingOption,
+)
 from calibrant.cli.parameters import CohortArgument, ModelArgument, with_settings
-from calibrant.cli.pooling import BundleOption, check_bundle, write_bundle
 from calibrant.cohorts.mapping import Mapping, ReadOptions
-from calibrant.files import check_destination, write_file
 
 ANALYSIS_ONLY = (
     "outcome",
@@ -51,21 +54,10 @@ def validate(
     cohort: CohortArgument,
     as_json: JsonOption = False,
     report: ReportOption = None,
-    save_mapping: Annotated[
-        Path | None,
-        typer.Option(metavar="FILE", help="Save the mapping, to use again with --mapping."),
-    ] = None,
+    save_mapping: SaveMappingOption = None,
     bundle: BundleOption = None,
     **settings: Any,
 ) -> None:
     """Find out whether a model works for the patients in a cohort."""
-    check_report(report, model, cohort)
-    check_bundle(bundle, model, cohort, report, save_mapping)
-    if save_mapping:
-        check_destination(save_mapping, model, cohort, report)
-    with progress_bar() as progress:
-        result = calibrant.validate(model, cohort, progress=progress, **settings)
-    if save_mapping:
-        write_file(save_mapping, result.mapping.dumps())
-    deliver(result, as_json, report)
-    write_bundle(result, bundle)
+    output = Output(as_json, report, save_mapping=save_mapping, bundle=bundle)
+    output.deliver(calibrant.validate, model, cohort, **settings)

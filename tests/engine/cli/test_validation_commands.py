@@ -60,6 +60,24 @@ def test_a_saved_mapping_gives_the_same_result_next_year(run):
     assert json.loads(again[1]) == json.loads(first[1])
 
 
+@pytest.mark.parametrize("flag", ["validate --bundle", "update --save", "update --bundle"])
+def test_no_output_is_written_over_the_mapping(run, tmp_path, flag):
+    calibrant.Mapping(outcome="y").save("saved.json")
+    verb, option = flag.split()
+    status, _, error = run(f"{verb} model.yaml cohort.csv --mapping saved.json {option} saved.json")
+    assert (status, "would overwrite" in error) == (2, True)
+    assert calibrant.Mapping.load("saved.json").outcome == "y"
+
+
+def test_files_are_written_although_nobody_reads_the_output(run, tmp_path):
+    words = "validate model.yaml cohort.csv --outcome y --bundle b.json --save-mapping m.json"
+    command = [sys.executable, "-m", "calibrant", *words.split()]
+    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdout.close()
+    assert json.loads((tmp_path / "b.json").read_text())["analysis"] == "validation"
+    assert calibrant.Mapping.load("m.json").outcome == "y"
+
+
 def test_predict_keeps_the_columns_and_never_imputes(run):
     frame = pima.patients().astype({"glu": float})
     frame.loc[3, "glu"] = None
