@@ -52,3 +52,8 @@ __getattr__ = exports(
         "equations": ["load_model"],
     },
 )
+
+
+def __dir__() -> list[str]:
+    """What a notebook offers after `calibrant.`."""
+    return __all__

@@ -13,7 +13,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from calibrant.arrays import Floats, Integers
-from calibrant.cohorts.canonical import Hashes, _hash_rows
+from calibrant.cohorts.canonical import Hashes, hash_rows
 
 TOTALS = 512
 NOISE = 4
@@ -57,7 +57,7 @@ def _patterns(inputs: Mapping[str, Floats], patient: Integers | None) -> tuple[H
     Single precision hides the rounding that a change of unit leaves.
     """
     with np.errstate(over="ignore"):
-        hashes = _hash_rows(
+        hashes = hash_rows(
             [inputs[key].astype(np.float32).astype(float) for key in sorted(inputs)]
         )
     if patient is not None:

@@ -21,8 +21,8 @@ def canonical_order(
     Rows are sorted by a 64-bit hash of their values. A patient's rows stay together, and patients
     are sorted by the sum of their rows' hashes. Whatever ties is identical, so its order is moot.
     """
-    extras = sorted(unnamed, key=lambda values: int(_hash_rows([values]).sum()))
-    hashes = _hash_rows([*(named[name] for name in sorted(named)), *extras])
+    extras = sorted(unnamed, key=lambda values: int(hash_rows([values]).sum()))
+    hashes = hash_rows([*(named[name] for name in sorted(named)), *extras])
     if patient is None:
         order = np.argsort(hashes)
     else:
@@ -38,7 +38,7 @@ def canonical_order(
     return order, patient, digest.hexdigest()
 
 
-def _hash_rows(columns: Sequence[Floats]) -> Hashes:
+def hash_rows(columns: Sequence[Floats]) -> Hashes:
     hashes = np.zeros(len(columns[0]), np.uint64)
     for start in range(0, len(hashes), _BLOCK):
         block = hashes[start : start + _BLOCK]

@@ -36,8 +36,9 @@ def _scored(cohort: PreparedCohort) -> dict[str, Floats]:
 
 
 def incomplete_rows(cohort: PreparedCohort) -> Flags:
-    rows = np.zeros(cohort.n, bool)
-    for values in [*_scored(cohort).values(), *analysed_extras(cohort).values()]:
+    """Those that lack an input of the equation, or a column that the analysis adds."""
+    rows = cohort.incomplete
+    for values in analysed_extras(cohort).values():
         rows |= np.isnan(values)
     return rows
 

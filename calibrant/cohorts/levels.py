@@ -11,7 +11,6 @@ from calibrant.cohorts.errors import SettingError
 from calibrant.cohorts.headings import parse_heading
 from calibrant.cohorts.profile import tally
 from calibrant.cohorts.text import (
-    YES_OR_NO,
     fold,
     is_number,
     listing,
@@ -21,6 +20,7 @@ from calibrant.cohorts.text import (
     words,
 )
 from calibrant.equations import Predictor
+from calibrant.equations.predictors import YES_OR_NO
 
 MISSING = "missing"
 """Stands in a mapping where a level or a fixed value would."""

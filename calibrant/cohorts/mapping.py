@@ -1,12 +1,13 @@
 """What the user says about a cohort: how to read its file, and what its columns mean."""
 
-import json
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationError, model_validator
 
+from calibrant.decoding import read_json
 from calibrant.errors import InputError
+from calibrant.files import write_file
 
 MAX_MAPPING_BYTES = 2**20
 
@@ -204,18 +205,10 @@ class Mapping(Settings):
         """Read the text of a mapping file."""
         if len(text) > MAX_MAPPING_BYTES:
             raise InputError("The mapping file is over 1 MiB, so it is not a saved mapping.")
-        try:
-            settings = json.loads(text, object_pairs_hook=_without_repeats)
-        except InputError:
-            raise
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"The mapping file is not valid JSON ({error}). Correct it, or save it again."
-            ) from None
-        return cls.checked(settings)
+        return cls.checked(read_json(text, "The mapping file", "Correct it, or save it again."))
 
     def save(self, path: str | Path) -> None:
-        Path(path).write_text(self.dumps(), encoding="utf-8")
+        write_file(path, self.dumps())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
@@ -224,12 +217,3 @@ class Mapping(Settings):
                 return cls.loads(file.read(MAX_MAPPING_BYTES + 1))
         except OSError as error:
             raise InputError(f"Cannot open the mapping file {path}: {error.strerror}.") from None
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    settings: dict[str, Any] = {}
-    for key, value in pairs:
-        if key in settings:
-            raise InputError(f"The mapping file gives '{key}' twice. Keep one of them.")
-        settings[key] = value
-    return settings

@@ -8,7 +8,7 @@ from typing import TypeVar
 import numpy as np
 
 from calibrant.arrays import Floats, Integers
-from calibrant.cohorts import arrow
+from calibrant.cohorts import arrow, formulas
 from calibrant.cohorts.column import Column
 from calibrant.cohorts.dates import read_dates
 from calibrant.cohorts.errors import SettingError
@@ -18,14 +18,12 @@ from calibrant.cohorts.mapping import Mapping
 from calibrant.cohorts.numbers import read_numbers
 from calibrant.cohorts.profile import kind_of
 from calibrant.cohorts.table import Table
-from calibrant.cohorts.text import YES_OR_NO, clean, fold, quote, squash
+from calibrant.cohorts.text import clean, fold, quote, squash
 from calibrant.equations import Expression
-from calibrant.equations.syntax import COMPARISONS, Node
 from calibrant.errors import InputError
 
 Value = TypeVar("Value")
 MAX_DERIVED = 100
-_DATE_FUNCTIONS = ("year", "days_between", "years_between")
 
 
 class Source:
@@ -102,7 +100,7 @@ class Source:
     def _filter(self, text: str) -> Floats:
         with _about("The filter", "filter"):
             passes = self._evaluate(text)[0]
-            if not _are_flags(passes):
+            if not formulas.are_flags(passes):
                 raise InputError("It must be a condition, such as age >= 50.")
             if not (passes == 1).any():
                 raise InputError("No row meets it. Check the condition.")
@@ -128,7 +126,7 @@ class Source:
         """The expression's value in each row, and whether that is a date."""
         tree = Expression.parse(text).tree
         values, levels, dates = {}, {}, set()
-        worded = {name for node in tree.walk() if (name := _compared_with_text(node))}
+        worded = {name for node in tree.walk() if (name := formulas.compared_with_text(node))}
         for name in tree.names:
             column = self._operand(name)
             kind = "category" if name in worded else kind_of(column)
@@ -141,9 +139,9 @@ class Source:
                 values[name], levels[name] = self._levels(column)
             if column.name in self.dates:
                 dates.add(name)
-        is_date = _check_dates(tree, dates)
-        _check_conditions(tree, values)
-        tree = tree.rewrite(lambda node: _plain_yes_or_no(node, levels))
+        is_date = formulas.check_dates(tree, dates)
+        formulas.check_conditions(tree, values)
+        tree = tree.rewrite(lambda node: formulas.plain_yes_or_no(node, levels))
         result = Expression(text, tree).evaluate(values, levels)
         return np.broadcast_to(result, len(self.rows)), is_date
 
@@ -171,57 +169,3 @@ def _about(subject: str, setting: str) -> Iterator[None]:
         yield
     except InputError as error:
         raise SettingError(f"{subject}: {error}", getattr(error, "setting", setting)) from None
-
-
-def _compared_with_text(node: Node) -> str | None:
-    names = [arg.value for arg in node.args if arg.op == "name"]
-    texts = [arg for arg in node.args if arg.op == "text"]
-    return names[0] if node.op in ("==", "!=", "in") and names and texts else None
-
-
-def _plain_yes_or_no(node: Node, levels: dict[str, list[str]]) -> Node:
-    """Let `smoker == "Y"` find the yes of a yes/no column."""
-    if levels.get(_compared_with_text(node) or "") != ["no", "yes"]:
-        return node
-    return node._replace(
-        args=tuple(
-            arg._replace(value="yes" if YES_OR_NO[fold(arg.value)] else "no")
-            if arg.op == "text" and fold(arg.value) in YES_OR_NO
-            else arg
-            for arg in node.args
-        )
-    )
-
-
-def _check_conditions(tree: Node, values: dict[str, Floats]) -> None:
-    """`not smoker` means nothing if smokers are coded 1 and 2."""
-    for node in tree.walk():
-        for arg in node.args if node.op in ("and", "or", "not") else ():
-            if arg.op == "name" and not _are_flags(values[arg.value]):
-                raise InputError(
-                    f"{quote(arg.value)} is not a yes/no column. Compare it with a value."
-                )
-
-
-def _are_flags(values: Floats) -> bool:
-    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
-
-
-def _check_dates(node: Node, dates: set[str]) -> bool:
-    """Whether the node is a date. `seen >= 2019` would compare days with a year, so it fails."""
-    if node.op in ("name", "date"):
-        return node.op == "date" or node.value in dates
-    args = [_check_dates(arg, dates) for arg in node.args]
-    if node.op in _DATE_FUNCTIONS and not all(args):
-        raise InputError(
-            f"{node.op}() needs dates, and was given something else. If a column holds a "
-            "spreadsheet's day numbers, format it as dates and save it again."
-        )
-    if node.op in (*COMPARISONS, "in") and any(args) and not all(args):
-        raise InputError(
-            "A date can only be compared with a date. "
-            'Write seen >= date("2019-01-31") or year(seen) >= 2019.'
-        )
-    if node.op == "-" and all(args):
-        return False
-    return any(args) and node.op not in (*COMPARISONS, *_DATE_FUNCTIONS, "in", "missing")

@@ -10,7 +10,8 @@ from calibrant.cohorts.errors import SettingError
 from calibrant.cohorts.levels import own_levels, value_index
 from calibrant.cohorts.mapping import Mapping
 from calibrant.cohorts.profile import MAX_LEVELS, tally
-from calibrant.cohorts.text import YES_OR_NO, fold, listing, quote, rows_text, words
+from calibrant.cohorts.text import fold, listing, quote, rows_text, words
+from calibrant.equations.predictors import YES_OR_NO
 
 CODES = {"censored": 0.0, "event": 1.0, "competing": 2.0}
 _OPPOSITE = {"censor", "censored", "censoring", "cnsr", "cens", "alive", "survived", "free"}

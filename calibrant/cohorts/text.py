@@ -11,9 +11,6 @@ MISSING_MARKERS = frozenset(
 )
 """What programs write for a missing value. "None" and "unknown" can be real answers."""
 
-YES_OR_NO = dict.fromkeys(["0", "no", "n", "false", "unchecked"], 0.0)
-YES_OR_NO |= dict.fromkeys(["1", "yes", "y", "true", "checked"], 1.0)
-
 _INVISIBLE = dict.fromkeys([0x00, 0x1A, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF])
 _FULL_WIDTH = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)}
 _PLAIN = _INVISIBLE | _FULL_WIDTH | {ord("−"): ord("-")}

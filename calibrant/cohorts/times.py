@@ -15,9 +15,9 @@ from calibrant.cohorts.profile import kind_of
 from calibrant.cohorts.source import Source
 from calibrant.cohorts.text import is_number, listing, quote, words
 from calibrant.equations import Horizon, Model
+from calibrant.equations.fields import TIME_UNITS
 from calibrant.errors import InputError
 
-UNITS = ("hour", "day", "week", "month", "year")
 LONGEST_YEARS = 120
 NEARLY = 0.985
 """Follow-up may be closed this short of the horizon, as at 360 or 365 days for a year.
@@ -58,7 +58,7 @@ def read_times(model: Model, source: Source) -> Times:
         raise SettingError("Give the horizon: the time by which the risks apply.", "horizon")
     if unit is None and (own or bare is None):
         raise SettingError(
-            f"State the unit of column {quote(column.name)}: {listing([f'{u}s' for u in UNITS], 'or')}.",
+            f"State the unit of column {quote(column.name)}: {listing([f'{u}s' for u in TIME_UNITS], 'or')}.",
             "units",
         )
     if unit is None:  # Both are in the column's own unit, whatever that is.
@@ -85,7 +85,7 @@ def heading_unit(heading: str) -> str | None:
         for before, word in zip(["", *parts], parts, strict=False)
         if len(word) > 2 and not before.isdigit()
     }
-    found = (named | {parse_heading(heading).unit}) & set(UNITS)
+    found = (named | {parse_heading(heading).unit}) & set(TIME_UNITS)
     return found.pop() if len(found) == 1 else None
 
 
@@ -101,8 +101,8 @@ def _stated(column: Column, source: Source) -> tuple[Floats, str | None]:
     if len(units) > 1:
         message = f"The cells of column {quote(column.name)} are in {written}s, not {stated}."
         raise SettingError(f"{message} Leave the unit out.", "units")
-    if not units <= set(UNITS):
-        choice = listing([f"{unit}s" for unit in UNITS], "or")
+    if not units <= set(TIME_UNITS):
+        choice = listing([f"{unit}s" for unit in TIME_UNITS], "or")
         raise SettingError(f"{quote(units.pop())} is no unit of time. Use {choice}.", "units")
     return time, units.pop() if units else heading_unit(column.name)
 

@@ -22,12 +22,12 @@ from calibrant.equations.fields import (
     read_number,
 )
 from calibrant.equations.model import Definition, Model
+from calibrant.equations.operations import DATE_FUNCTIONS
 from calibrant.equations.syntax import Node, call, name, number
 from calibrant.errors import InputError
 
 MAX_NODES = 20_000
 _INVERSES = {"logit": "logistic", "cloglog": "inv_cloglog"}
-_DATE_FUNCTIONS = ("year", "days_between", "years_between")
 
 
 def compile_model(model: Model) -> Equation:
@@ -91,7 +91,7 @@ class _Compiler:
         return tree
 
     def _for_models(self, node: Node) -> Node:
-        if node.op in _DATE_FUNCTIONS:
+        if node.op in DATE_FUNCTIONS:
             raise InputError(f"{node.op}() is for cohort columns. A model takes numbers.")
         if node.op != "missing":
             return node

@@ -113,6 +113,7 @@ def printed_precision(text: str) -> float:
 
 
 _YEARS = {"hour": 1 / 8766, "day": 1 / 365.25, "week": 7 / 365.25, "month": 1 / 12, "year": 1.0}
+TIME_UNITS = tuple(_YEARS)
 
 
 class Horizon(Section):

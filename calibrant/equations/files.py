@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 from pydantic import BaseModel, TypeAdapter, ValidationError
 
+from calibrant.decoding import encoding_of
 from calibrant.equations.descriptions import Population
 from calibrant.equations.equation import RESULTS
 from calibrant.equations.expressions import did_you_mean
@@ -20,7 +21,6 @@ from calibrant.equations.yaml_text import Document, dump_model, plain, read_yaml
 from calibrant.errors import InputError
 
 MAX_FILE_BYTES = 500_000
-_ENCODINGS = ["utf_8", "utf_16", "cp1252"]
 _PATTERN_HELP = {
     "id": "Use lower-case letters, digits and hyphens, like mayo-1997.",
     "doi": "Write the DOI alone, starting with 10.",
@@ -113,16 +113,10 @@ def _field_names(annotation: Any = Model) -> set[str]:
 
 def decode(content: bytes) -> str:
     """The text of an uploaded or saved file."""
-    from charset_normalizer import from_bytes
-
     require_size(len(content))
-    matches = from_bytes(
-        content, cp_isolation=_ENCODINGS, threshold=100, preemptive_behaviour=False
-    )
-    if not matches:
+    if (encoding := encoding_of(content)) is None:
         raise InputError("The file is not text. Save it as UTF-8 text and try again.")
-    # In a short table, a UTF-8 minus sign can look as likely to be three cp1252 letters.
-    return str(min(matches, key=lambda match: match.encoding != "utf_8"))
+    return content.decode(encoding).removeprefix("\ufeff")
 
 
 def load_model(reference: str | Path | Model) -> Model:

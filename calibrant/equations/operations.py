@@ -144,6 +144,7 @@ OPERATIONS: dict[str, Callable[..., Any]] = {
     "years_between": _years_between,
 }
 
+DATE_FUNCTIONS = ("year", "days_between", "years_between")
 # The functions that an expression may call, with their least and greatest number of arguments.
 FUNCTIONS: dict[str, tuple[int, int]] = {
     **dict.fromkeys(("abs", "floor", "sqrt", "exp", "ln", "log2", "log10"), (1, 1)),

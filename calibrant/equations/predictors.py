@@ -6,11 +6,11 @@ from typing import Annotated, Any, Literal, NamedTuple, Self
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
 from calibrant.equations.expressions import fold
-from calibrant.equations.fields import Name, Number, Section, Texts, read_number
+from calibrant.equations.fields import TIME_UNITS, Name, Number, Section, Texts, read_number
 from calibrant.equations.syntax import digits
 
-_YES_OR_NO = dict.fromkeys(("no", "n", "false", "0", "unchecked"), 0.0)
-_YES_OR_NO |= dict.fromkeys(("yes", "y", "true", "1", "checked"), 1.0)
+YES_OR_NO = dict.fromkeys(("no", "n", "false", "0", "unchecked"), 0.0)
+YES_OR_NO |= dict.fromkeys(("yes", "y", "true", "1", "checked"), 1.0)
 
 
 class Range(NamedTuple):
@@ -105,19 +105,12 @@ class Predictor(Section):
                     raise ValueError(f"'{word}' stands for two levels. Keep it for one.")
         return codes
 
-    def code(self, text: str, column: str | None = None) -> float | None:
-        """The value for one typed entry or cell, or None if it is not understood.
-
-        In a `column` that is listed in `ambiguous_in`, only the predictor's own words are read:
-        a 1 under `sex` does not say whether the patient is a woman.
-        """
+    def code(self, text: str) -> float | None:
+        """The value for one typed entry or cell, or None if it is not understood."""
         if self.type == "number":
             return read_number(text)
         code = self._codes.get(_key(text))
-        if code is None and self.type == "boolean":
-            ambiguous = column is not None and fold(column) in map(fold, self.ambiguous_in)
-            return None if ambiguous else _YES_OR_NO.get(_key(text))
-        return code
+        return YES_OR_NO.get(_key(text)) if code is None and self.type == "boolean" else code
 
     def show(self, value: float) -> str:
         """A value in words, with its unit."""
@@ -137,7 +130,7 @@ class Predictor(Section):
 
 
 def plural(unit: str) -> str:
-    return unit + "s" * (unit in ("hour", "day", "week", "month", "year"))
+    return unit + "s" * (unit in TIME_UNITS)
 
 
 def _key(text: str) -> str:

@@ -2,8 +2,9 @@
 
 from calibrant.cohorts.suggestions import LevelMatch, OutcomeSuggestion
 from calibrant.cohorts.text import fold
-from calibrant.cohorts.times import UNITS, heading_unit
+from calibrant.cohorts.times import heading_unit
 from calibrant.equations import Model
+from calibrant.equations.fields import TIME_UNITS
 from cohorts.contents import Contents
 from cohorts.mapping.answers import ENDING, Answers, field_name
 from cohorts.mapping.controls import Control, same
@@ -100,7 +101,7 @@ def time_controls(
     else:
         named = heading_unit(column)
         first = ("", f"{named}s, as the heading says") if named else CHOOSE
-        units = {"": [first, *((unit, f"{unit}s") for unit in UNITS)]}
+        units = {"": [first, *((unit, f"{unit}s") for unit in TIME_UNITS)]}
         name, stated = field_name("unit", column), answers.get("unit", column)
         problem = problems.pop("units", "")
         controls.append(Control(name, "Recorded in", stated, "select", units, problem=problem))

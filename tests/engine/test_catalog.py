@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 import calibrant
+from calibrant.cohorts import Mapping, read_cohort, suggest
 from calibrant.equations import (
     apply_missing_rules,
     catalog,
@@ -163,7 +164,16 @@ def test_models_that_share_a_quantity_agree_on_its_units():
     ],
 )
 def test_a_code_that_could_mean_either_is_not_guessed(model_id, name, column):
-    assert load_model(model_id).predictors[name].code("1", column) is None
+    def levels(heading):
+        table, mapping = (
+            read_cohort(pd.DataFrame({heading: [0, 1]})),
+            Mapping(columns={name: heading}),
+        )
+        found = suggest(load_model(model_id), table, mapping).predictors
+        return [match.level for one in found if one.name == name for match in one.levels]
+
+    assert levels(column) == [None, None]
+    assert levels(name) == ["no", "yes"]
 
 
 def test_plcom2012_is_not_for_people_who_never_smoked():

@@ -12,7 +12,8 @@ from calibrant.cohorts.outcomes import MISSING
 from calibrant.cohorts.predictions import predict_rows
 from calibrant.cohorts.prepared import Extra, PreparedCohort
 from calibrant.cohorts.table import Table
-from calibrant.cohorts.text import YES_OR_NO, as_text, fold, listing, quote
+from calibrant.cohorts.text import as_text, fold, listing, quote
+from calibrant.equations.predictors import YES_OR_NO
 
 MOST_NUMBERS = 12
 NO_OUTCOME = (MISSING, "The follow-up time is missing")

@@ -21,7 +21,8 @@ from calibrant.cohorts.profile import kind_of
 from calibrant.cohorts.source import Source
 from calibrant.cohorts.study import read_patients
 from calibrant.cohorts.table import Table
-from calibrant.cohorts.text import YES_OR_NO, fold, listing, quote
+from calibrant.cohorts.text import fold, listing, quote
+from calibrant.equations.predictors import YES_OR_NO
 from calibrant.errors import InputError
 from calibrant.stats.trials import Patients
 

@@ -14,7 +14,8 @@ from calibrant.arrays import Floats
 from calibrant.cohorts import SettingError, Table
 from calibrant.cohorts.column import Column
 from calibrant.cohorts.numbers import read_numbers
-from calibrant.cohorts.text import YES_OR_NO, listing, quote, squash
+from calibrant.cohorts.text import listing, quote, squash
+from calibrant.equations.predictors import YES_OR_NO
 from calibrant.errors import InputError
 
 MAX_STUDIES = 1000

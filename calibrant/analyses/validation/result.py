@@ -45,7 +45,7 @@ class ValidationResult(Result):
     analysis: Literal["validation"] = "validation"
     options: ValidationOptions
     apparent: bool
-    """Whether the model was fitted on this very cohort, so that this is no external validation."""
+    """Whether the model was fitted on many of these patients, so that this is no external validation."""
     verdict: Verdict
     measures: dict[str, Measure]
     perfect: dict[str, float]

@@ -9,7 +9,7 @@ import numpy as np
 from calibrant.analyses import curves
 from calibrant.analyses.cautions import cautions
 from calibrant.analyses.characteristics import characteristics
-from calibrant.analyses.fingerprint import fitted_on
+from calibrant.analyses.fingerprint import HERE, fitted_on, proviso
 from calibrant.analyses.inputs import check_risks, grids_of, outcome_of, predictions_of
 from calibrant.analyses.options import ValidationOptions
 from calibrant.analyses.results import Measure, provenance
@@ -22,13 +22,13 @@ from calibrant.cohorts.imputation import Completions, imputation_count, incomple
 from calibrant.cohorts.prepared import PreparedCohort
 from calibrant.errors import InputError
 from calibrant.progress import Progress, silent
-from calibrant.stats.continuous import ContinuousValidation
+from calibrant.stats.continuous_validation import ContinuousValidation
 from calibrant.stats.outcomes import Estimates, Outcome
 from calibrant.stats.pooling import pool_in
 
 APPARENT = (
-    "It was fitted on this very cohort, so these are apparent figures and not an external "
-    "validation. They flatter it, and its calibration here is right by construction."
+    f"It was {HERE}, so these are apparent figures and not an external validation. "
+    "They flatter it, and its calibration most of all."
 )
 INVERTED = (
     "Patients with the outcome were given lower predictions than those without (C is below 0.5). "
@@ -84,7 +84,9 @@ def validate(
         options=options,
         apparent=apparent,
         verdict=_verdict(cohort, measures, decision or None, options, apparent),
-        cautions=[INVERTED] * bool(inverted) + cautions(cohort, first),
+        cautions=[INVERTED] * bool(inverted)
+        + ([] if apparent else proviso(cohort.model))
+        + cautions(cohort, first),
         measures=measures,
         perfect={name: one.value for name, one in perfect.items() if np.isfinite(one.value)},
         tests=calibration_tests(evidence, outcome.sample) if evidence else {},
@@ -120,8 +122,8 @@ def _check(
         raise InputError(f"Leave out the limits for adequate calibration. {scope.withheld}")
     if apparent and options.kind:
         raise InputError(
-            f"The model was fitted on this very cohort, so this is no {options.kind} validation. "
-            "Leave the kind out, or choose another cohort."
+            f"The model was {HERE}, so this is no {options.kind} validation. "
+            "Leave out the patients that it was fitted on, or leave the kind out."
         )
 
 

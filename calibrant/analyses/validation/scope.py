@@ -7,7 +7,8 @@ from calibrant.analyses.results import Measure
 from calibrant.arrays import Floats
 from calibrant.cohorts.prepared import PreparedCohort
 from calibrant.stats.binary_validation import BinaryValidation
-from calibrant.stats.continuous import Continuous, ContinuousValidation
+from calibrant.stats.continuous import Continuous
+from calibrant.stats.continuous_validation import ContinuousValidation
 from calibrant.stats.estimates import Estimate
 from calibrant.stats.outcomes import Estimates, Validation
 from calibrant.stats.survival_validation import SurvivalValidation

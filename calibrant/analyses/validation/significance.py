@@ -9,7 +9,7 @@ from scipy import special
 from calibrant.analyses.results import TestResult
 from calibrant.stats import calibration, hypotheses
 from calibrant.stats.binary_validation import BinaryValidation, Recalibration
-from calibrant.stats.continuous import ContinuousValidation
+from calibrant.stats.continuous_validation import ContinuousValidation
 from calibrant.stats.estimates import Estimate
 from calibrant.stats.hypotheses import Test
 from calibrant.stats.outcomes import Validation

@@ -20,6 +20,7 @@ from calibrant.cohorts.files.layout import HEAD_ROWS, Header, build_table, find_
 from calibrant.cohorts.mapping import ReadOptions
 from calibrant.cohorts.table import Reading, Table
 from calibrant.cohorts.text import quote, rows_text
+from calibrant.decoding import encoding_of
 from calibrant.errors import InputError
 from calibrant.progress import Progress
 
@@ -62,18 +63,11 @@ def read_delimited(path: Path, options: ReadOptions, progress: Progress) -> Tabl
 
 
 def _as_utf8(content: bytes, encoding: str | None) -> tuple[bytes, str]:
-    if encoding is None and content.isascii():
-        return content, "utf-8"
     if encoding is None:
-        from charset_normalizer import from_bytes
-
-        usual = ["utf_8", "utf_16", "cp1252"]
-        found = from_bytes(content, cp_isolation=usual, threshold=100, preemptive_behaviour=False)
-        if not found:
+        encoding = "utf_8" if content.isascii() else encoding_of(content)
+        if encoding is None:
             raise _not_text()
-        encoding = min((match.encoding for match in found), key=usual.index)
-        del found
-        if encoding == "utf_8":
+        if encoding == "utf_8":  # as it is, without a copy
             return content.removeprefix(codecs.BOM_UTF8), "utf-8"
     try:
         text = content.decode(encoding)

@@ -1,14 +1,16 @@
 """Read the JSON that the jamovi module clinpred exports."""
 
-import json
 from itertools import product
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from calibrant.decoding import read_json
 from calibrant.equations.importers.drafts import Draft
 from calibrant.equations.syntax import Node, call, name, unparse
 from calibrant.errors import InputError
+
+_AGAIN = "Export the model from clinpred again."
 
 
 class _Part(BaseModel):
@@ -66,8 +68,7 @@ def read_clinpred(text: str) -> Draft:
     given = [row.term for row in export.coefficients]
     if odd := [term for term in [*given, *known] if given.count(term) != 1 or term not in known]:
         raise InputError(
-            f"The export's coefficients do not match its predictors, at '{odd[0]}'. "
-            "Export the model from clinpred again."
+            f"The export's coefficients do not match its predictors, at '{odd[0]}'. {_AGAIN}"
         )
     draft.terms = {unparse(known[row.term]): row.estimate for row in export.coefficients}
     if export.intercept:
@@ -80,23 +81,11 @@ def read_clinpred(text: str) -> Draft:
 
 def _checked(text: str) -> _Export:
     try:
-        return _Export.model_validate(json.loads(text, object_pairs_hook=_without_repeats))
-    except json.JSONDecodeError as error:
-        raise InputError(f"Line {error.lineno}: this is not valid JSON: {error.msg}.") from None
+        return _Export.model_validate(read_json(text, "The export", _AGAIN))
     except ValidationError as error:
         fault = error.errors()[0]
         where = " > ".join(map(str, fault["loc"]))
         raise InputError(f"This is not a clinpred export. At '{where}': {fault['msg']}.") from None
-    except InputError:
-        raise
-    except (RecursionError, ValueError):
-        raise InputError("This JSON is too deeply nested, or too large, to be a model.") from None
-
-
-def _without_repeats(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    if len(entries := dict(pairs)) < len(pairs):
-        raise InputError("The JSON gives one key twice in an object. Keep one.")
-    return entries
 
 
 def _columns(variable: _Variable, draft: Draft) -> dict[str, Node]:

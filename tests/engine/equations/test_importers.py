@@ -182,8 +182,8 @@ def test_a_clinpred_cox_baseline_is_at_zero():
         (json.dumps(EXPORT | {"coefficients": EXPORT["coefficients"][:-1]}), "do not match"),
         (json.dumps(EXPORT | {"intercept": None}), "intercept is missing"),
         (json.dumps(EXPORT | {"formatVersion": 2}), "formatVersion"),
-        (json.dumps(EXPORT, indent=1)[:-9], r"Line \d+: this is not valid JSON"),
-        ("[" * 100_000, "too deeply nested"),
+        (json.dumps(EXPORT, indent=1)[:-9], r"not valid JSON at line \d+"),
+        ("[" * 100_000, "nested too deeply"),
     ],
     ids=range(5),
 )

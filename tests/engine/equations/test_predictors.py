@@ -12,7 +12,7 @@ def measured(unit, **more):
 
 
 def test_a_boolean_reads_common_words_and_its_own():
-    female = Predictor(type="boolean", levels={"yes": ["F"], "no": ["M"]}, ambiguous_in=["sex"])
+    female = Predictor(type="boolean", levels={"yes": ["F"], "no": ["M"]})
     assert [female.code(t) for t in (" f ", "M", "TRUE", "0.0", "2", "")] == [
         1,
         0,
@@ -21,7 +21,6 @@ def test_a_boolean_reads_common_words_and_its_own():
         None,
         None,
     ]
-    assert [female.code(t, column="Sex") for t in ("F", "1", "no")] == [1, None, None]
 
 
 def test_levels_that_differ_only_in_a_sign_stay_apart():
