@@ -2,12 +2,17 @@
 
 import datetime
 import re
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
+import pyarrow.compute as pc
 
 from calibrant.arrays import Floats
+from calibrant.cohorts import arrow
 from calibrant.cohorts.column import CORRECT_OR_DECLARE, Column
 from calibrant.cohorts.mapping import DateOrder
+from calibrant.errors import InputError
 
 _MONTHS = "january february march april may june july august september october november december"
 _MONTH_NUMBERS = {
@@ -27,6 +32,7 @@ _FORMS = [
         rf"(?:[a-z]+,? )?(?P<name>[a-z]{{3,9}})[-/. ]{{1,2}}{_DAY}[-/, ]{{1,2}}{_YEAR}",
     )
 ]
+_TIMESTAMP = r"^([\d./-]{8,10})[ T]\d\d?:\d\d(:\d\d(\.\d+)?)?(Z|[+-][\d:]+)?$"
 _EPOCH = datetime.date(1970, 1, 1).toordinal()
 
 
@@ -40,6 +46,15 @@ def date_parts(text: str) -> dict[str, str] | None:
 
 
 def read_dates(column: Column) -> Floats:
+    """Each distinct cell is parsed once, and without their times of day few cells are distinct."""
+    if arrow.is_text(column.cells) and not any(":" in code for code in column.missing_codes):
+        days = pc.replace_substring_regex(column.cells, _TIMESTAMP, r"\1")
+        with suppress(InputError):  # The message must quote the whole cell.
+            return _read(replace(column, cells=days))
+    return _read(column)
+
+
+def _read(column: Column) -> Floats:
     present = np.array([not column.is_missing(text) for text in column.texts], bool)
     parts = [
         (date_parts(text) if known else None) or {}

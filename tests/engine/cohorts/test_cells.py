@@ -124,3 +124,12 @@ def test_a_date_that_could_be_either_is_asked_about():
 def test_bad_dates_are_named(cells, message):
     with pytest.raises(InputError, match=message):
         read_dates(cells)
+
+
+def test_a_time_of_day_is_dropped_but_can_still_be_named():
+    cells = column("1970-01-02 23:59:59", "1970-01-02T00:00:00.5+01:00", "1900-01-01 00:00:00")
+    declared = replace(cells, missing_codes=frozenset(["1900-01-01 00:00:00"]))
+    np.testing.assert_array_equal(read_dates(cells), [1, 1, -25567])
+    np.testing.assert_array_equal(read_dates(declared), [1, 1, NAN])
+    with pytest.raises(InputError, match="'2019-02-30 10:15' is not a date"):
+        read_dates(column("2019-02-30 10:15"))
