@@ -4,8 +4,7 @@ from scipy import special
 
 from calibrant.analyses.adjustment.result import AdjustmentResult
 from calibrant.analyses.phrases import percent
-from calibrant.reports.command import model_argument
-from calibrant.reports.formatting import decimals, percentage
+from calibrant.reports.formatting import decimals, exact_percentage, percentage
 from calibrant.reports.record import record
 from calibrant.reports.structure import Block, Report, Section, Table, Text, Verdict
 
@@ -15,7 +14,7 @@ RISKS = (0.01, 0.05, 0.1, 0.2, 0.4, 0.6, 0.8)
 def report(result: AdjustmentResult) -> Report:
     shift = decimals(2)(result.shift)
     summary = (
-        f"For a prevalence of {percent(result.options.prevalence)}, add {shift} to the "
+        f"For a prevalence of {exact_percentage(result.options.prevalence)}, add {shift} to the "
         "model's intercept, which "
         f"{'raises' if result.shift > 0 else 'lowers'} every risk. No patient was checked, so "
         "validate it when you can."
@@ -48,7 +47,3 @@ def report(result: AdjustmentResult) -> Report:
     return Report(
         f"Intercept correction of {result.model.name}", "Made without patient rows.", sections
     )
-
-
-def command_arguments(result: AdjustmentResult) -> list[str]:
-    return [model_argument(result.model)]

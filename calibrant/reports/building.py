@@ -16,10 +16,13 @@ from calibrant.reports.structure import Report
 def build_report(result: Analysed) -> Report:
     """Each analysis has a module of its name in this package, with a function `report`.
 
-    The module may also have `command_arguments` (see `command`) and `tripod_answers` (`checklist`).
+    Its empty sections are left out. The module may also have `command_arguments` (see
+    `command`) and `tripod_answers` (`checklist`).
     """
     module = import_module(f"calibrant.reports.{result.analysis}")
-    report = _with_patients(module.report(result), result)
+    report = module.report(result)
+    report = replace(report, sections=[section for section in report.sections if section.blocks])
+    report = _with_patients(report, result)
     arguments = module.command_arguments(result) if hasattr(module, "command_arguments") else None
     answers = module.tripod_answers(result) if hasattr(module, "tripod_answers") else {}
     added = [reproduction(result, arguments), checklist(result, report, answers)]

@@ -1,10 +1,11 @@
 """Everything in a bundle, laid out for the person who releases it and for the public."""
 
 from calibrant.analyses.disclosure.bundle import Bundle, Cut, Trait, Withheld
+from calibrant.analyses.fingerprint import HERE
 from calibrant.analyses.results import Measure
 from calibrant.reports import charts, formatting
 from calibrant.reports.building import estimates
-from calibrant.reports.formatting import count, exact, percentage
+from calibrant.reports.formatting import count, exact, exact_percentage, percentage
 from calibrant.reports.glossary import GLOSSARY, Entry
 from calibrant.reports.structure import Block, Chart, Report, Section, Table, Text
 from calibrant.stats.estimates import wilson
@@ -30,7 +31,7 @@ WITHHELD: dict[Withheld, str] = {
 }
 CAUTIONS = {
     "fixed": "The model was modified: a predictor was given one value for everyone.",
-    "apparent": "The model was fitted on these patients, so the figures flatter it.",
+    "apparent": f"The model was {HERE}, so the figures flatter it.",
     "case_control": "The patients are a case-control sample.",
     "descriptive": "This is a plain difference between before and after, and not an effect.",
 }
@@ -69,7 +70,8 @@ def blocks(bundle: Bundle) -> list[Block]:
     if bundle.thresholds:
         headings = ["Threshold", "True positives", "False positives", "False negatives"]
         headings += ["True negatives", "Sensitivity", "Specificity"]
-        found.append(Table("At thresholds", headings, list(map(_cut, bundle.thresholds))))
+        cuts = [_cut(cut, _on_its_scale(bundle)) for cut in bundle.thresholds]
+        found.append(Table("At thresholds", headings, cuts))
     if bundle.case_mix:
         rows = [[trait.label, _trait(trait)] for trait in bundle.case_mix]
         found.append(Table("Case mix", ["Predictor", "In this cohort"], rows, prose=1))
@@ -100,13 +102,13 @@ def _as_published(measure: Measure) -> formatting.Format:
 
 
 def _calibration(bundle: Bundle) -> list[Block]:
-    points, rows = [], []
+    points, rows, show = [], [], _on_its_scale(bundle)
     for band in bundle.groups:
         size = band.events + band.others
         share = band.events / size
         low, high = map(float, wilson(share, size, Z))  # type: ignore[arg-type]
         points.append({"x": band.predicted, "y": share, "low": low, "high": high})
-        rows.append([exact(band.predicted), count(size), count(band.events), percentage(share)])
+        rows.append([show(band.predicted), count(size), count(band.events), percentage(share)])
     risks = "oe_ratio" in bundle.measures
     top = min(1.06 * max(max(p["high"], p["x"] * risks) for p in points), 1)
     title = "Mean predicted risk" if risks else "Mean prediction"
@@ -133,10 +135,15 @@ def _calibration(bundle: Bundle) -> list[Block]:
     ]
 
 
-def _cut(cut: Cut) -> list[str]:
+def _on_its_scale(bundle: Bundle) -> formatting.Format:
+    """A bundle without O/E may be of a score, whose values are not risks."""
+    return exact_percentage if "oe_ratio" in bundle.measures else exact
+
+
+def _cut(cut: Cut, show: formatting.Format) -> list[str]:
     shares = cut.tp / (cut.tp + cut.fn), cut.tn / (cut.tn + cut.fp)
     counts = map(count, (cut.tp, cut.fp, cut.fn, cut.tn))
-    return [exact(cut.threshold), *counts, *(f"{share:.0%}" for share in shares)]
+    return [show(cut.threshold), *counts, *(f"{share:.0%}" for share in shares)]
 
 
 def _trait(trait: Trait) -> str:

@@ -67,17 +67,7 @@ def catalog_model(record: ModelRecord) -> Model | None:
 
 
 def _arguments(result: Analysed) -> list[str]:
-    if result.analysis == "pooling":
-        return [FILES]
-    if result.analysis == "development":
-        return [COHORT]
-    if purpose := getattr(settings_of(result)[-1], _POSITIONAL, None):
-        return [purpose]
-    models = [model_argument(model) for model in models_of(result)]
-    cohort = [COHORT] if hasattr(result, "mapping") else []
-    if hasattr(result, "models"):
-        return [*cohort, *(word for model in models for word in ("--model", model))]
-    return [*models, *cohort]
+    return [*map(model_argument, models_of(result)), *[COHORT] * hasattr(result, "mapping")]
 
 
 def _instructions(result: Analysed, arguments: Sequence[str]) -> str:

@@ -4,14 +4,23 @@ import math
 from collections.abc import Callable, Sequence
 
 from calibrant.analyses.comparison.result import Box, ComparisonResult, Difference, Entry
-from calibrant.analyses.phrases import listed, percent
+from calibrant.analyses.phrases import listed
 from calibrant.analyses.results import Curve, Measure
 from calibrant.reports import charts, plots
+from calibrant.reports.command import COHORT, model_argument
 from calibrant.reports.forest import Row, forest
-from calibrant.reports.formatting import ABSENT, Format, decimals, p_value, small, with_interval
+from calibrant.reports.formatting import (
+    ABSENT,
+    Format,
+    decimals,
+    exact_percentage,
+    p_value,
+    small,
+    with_interval,
+)
 from calibrant.reports.glossary import GLOSSARY, shown
 from calibrant.reports.patients import subtitle
-from calibrant.reports.record import record, sampling
+from calibrant.reports.record import models_of, record, sampling
 from calibrant.reports.structure import Block, Chart, Report, Section, Spec, Table, Text, Verdict
 
 COLUMNS = {
@@ -38,7 +47,12 @@ def report(result: ComparisonResult) -> Report:
         record(result, methods(result)),
     ]
     title = f"Comparison of {len(result.entries)} models"
-    return Report(title, subtitle(result), [section for section in sections if section.blocks])
+    return Report(title, subtitle(result), sections)
+
+
+def command_arguments(result: ComparisonResult) -> list[str]:
+    models = map(model_argument, models_of(result))
+    return [COHORT, *(word for model in models for word in ("--model", model))]
 
 
 def _name(entry: Entry) -> str:
@@ -205,14 +219,14 @@ def _benefit(result: ComparisonResult) -> list[Block]:
     rows.append(["Treat all", *(small(everyone[threshold]) for threshold in result.thresholds)])
     note = GLOSSARY["net_benefit"].meaning + " Higher is better, and treating no one gives 0."
     note += "" if result.options.thresholds else " Give the threshold at which you would act."
-    headings = ["Model", *(f"At {percent(threshold)}" for threshold in result.thresholds)]
+    headings = ["Model", *(f"At {exact_percentage(threshold)}" for threshold in result.thresholds)]
     return [Table("Net benefit at a threshold", headings, rows, note)]
 
 
 def _pairs(result: ComparisonResult) -> Sequence[Block]:
     tables: dict[str, list[list[str]]] = {}
     for pair in result.differences:
-        at = f" at {percent(pair.threshold)}" if pair.threshold else ""
+        at = f" at {exact_percentage(pair.threshold)}" if pair.threshold else ""
         tables.setdefault(f"Differences in {GLOSSARY[pair.measure].label}{at}", []).append(
             [
                 f"{pair.first} − {pair.second}",

@@ -8,6 +8,7 @@ from typing import Any
 
 import xlsxwriter
 
+from calibrant.reports.cells import write_text
 from calibrant.reports.structure import DISCLAIMER, Chart, Figures, Report, Table, Text, Verdict
 from calibrant.reports.values import Grid, Number, chart_values, plain_cell, table_values
 
@@ -36,7 +37,7 @@ def document(report: Report) -> bytes:
 
 
 class _Writer:
-    """Text goes through `write_string` alone, so none of it becomes a formula or a link."""
+    """Text goes through `write_text` alone, so none of it becomes a formula or a link."""
 
     def __init__(self, workbook: Any) -> None:
         self.workbook = workbook
@@ -78,7 +79,7 @@ class _Writer:
             self.line(block.text, block.style if block.style in ("code", "note") else "plain")
 
     def line(self, text: str, style: str = "plain") -> None:
-        _string(self.front, self.row, 0, text, self.style(style, **WRAP))
+        write_text(self.front, self.row, 0, text, self.style(style, **WRAP))
         if (lines := sum(1 + len(line) // TEXT_WIDTH for line in text.split("\n"))) > 1:
             self.front.set_row(self.row, min(15 * lines + 5, TALLEST))
         self.row += 1
@@ -91,8 +92,8 @@ class _Writer:
         self.front.write_url(self.row, 0, f"internal:'{name}'!A1", self.style("link"), heading)
         self.row += 1
         sheet = self.workbook.add_worksheet(name)
-        _string(sheet, 0, 0, heading, self.style("title"))
-        _string(sheet, 1, 0, note, self.style("note"))
+        write_text(sheet, 0, 0, heading, self.style("title"))
+        write_text(sheet, 1, 0, note, self.style("note"))
         sheet.freeze_panes(4, 0)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
@@ -107,22 +108,16 @@ class _Writer:
         longest = max((len(cell) for cell in cells if isinstance(cell, str)), default=0)
         width = max(11, longest, math.ceil(len(heading) / 2.4))
         sheet.set_column(column, column, min(width, WIDEST) + 3)
-        _string(sheet, 3, column, heading, self.style("heading", align=align))
+        write_text(sheet, 3, column, heading, self.style("heading", align=align))
         for row, cell in enumerate(cells, 4):
             if isinstance(cell, Number):
                 style = self.style("plain", num_format=cell.style, valign="top")
                 sheet.write_number(row, column, cell.value, style)
             elif cell:
-                _string(sheet, row, column, cell, self.style("plain", align=align, **WRAP))
+                write_text(sheet, row, column, cell, self.style("plain", align=align, **WRAP))
 
     def style(self, name: str, **more: Any) -> Any:
         key = (name, *more.items())
         if key not in self.formats:
             self.formats[key] = self.workbook.add_format(STYLES[name] | more)
         return self.formats[key]
-
-
-def _string(sheet: Any, row: int, column: int, text: str, style: Any) -> None:
-    # XlsxWriter copies text that looks like its own rich text into the file as XML.
-    rich = text.startswith("<r>") and text.endswith("</r>")
-    sheet.write_string(row, column, text + " " * rich, style)

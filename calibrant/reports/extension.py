@@ -3,10 +3,18 @@
 from itertools import pairwise
 
 from calibrant.analyses.extension.result import ExtensionResult
-from calibrant.analyses.phrases import listed, percent
+from calibrant.analyses.phrases import listed
 from calibrant.analyses.results import Measure
 from calibrant.reports import refitting
-from calibrant.reports.formatting import count, decimals, p_value, significant, small, with_interval
+from calibrant.reports.formatting import (
+    count,
+    decimals,
+    exact_percentage,
+    p_value,
+    significant,
+    small,
+    with_interval,
+)
 from calibrant.reports.glossary import GLOSSARY
 from calibrant.reports.patients import model_name, patients, subtitle
 from calibrant.reports.record import record, sampling
@@ -60,11 +68,7 @@ def report(result: ExtensionResult) -> Report:
     ]
     columns = [item.column for item in result.added]
     added = listed(columns) if len(columns) <= 3 else f"{len(columns)} predictors"
-    return Report(
-        f"Adding {added} to {model_name(result)}",
-        subtitle(result),
-        [s for s in sections if s.blocks],
-    )
+    return Report(f"Adding {added} to {model_name(result)}", subtitle(result), sections)
 
 
 def _answer(result: ExtensionResult) -> list[Block]:
@@ -88,7 +92,6 @@ def _answer(result: ExtensionResult) -> list[Block]:
         if result.joint_test
         else []
     )
-    method = result.added[0].against_recalibrated.method or ""
     return [
         next(verdict for finding, verdict in VERDICTS.items() if finding in findings),
         Text(result.summary, "lede"),
@@ -99,7 +102,7 @@ def _answer(result: ExtensionResult) -> list[Block]:
             effects,
         ),
         Table(
-            f"{method[:1].upper()}{method[1:]} tests",
+            refitting.tests_title(result.added[0].against_recalibrated),
             [
                 "Predictor",
                 "χ²",
@@ -128,7 +131,7 @@ def _changes(result: ExtensionResult) -> list[Block]:
     ]
     rows += [
         [
-            f"Net benefit at {percent(threshold)}"
+            f"Net benefit at {exact_percentage(threshold)}"
             + (", after the test's cost" if result.options.test_cost else ""),
             _signed(change),
         ]
@@ -145,7 +148,7 @@ def _changes(result: ExtensionResult) -> list[Block]:
 def _reclassification(result: ExtensionResult) -> list[Block]:
     if not (table := result.reclassification):
         return []
-    cuts = [percent(threshold) for threshold in result.thresholds]
+    cuts = [exact_percentage(threshold) for threshold in result.thresholds]
     bands = [
         f"Under {cuts[0]}",
         *(f"{low} to under {high}" for low, high in pairwise(cuts)),

@@ -2,6 +2,7 @@
 
 import json
 import math
+import textwrap
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -11,8 +12,10 @@ from calibrant.reports import charts
 from calibrant.reports.formatting import Format, decimals, estimate, interval, with_interval
 from calibrant.reports.structure import Spec
 
-ROW_HEIGHT = 26
-LABEL_WIDTH, NARROW_LABEL_WIDTH = 250, 115
+ROW_HEIGHT = 29
+LABEL_WIDTH, NARROW_LABEL_WIDTH = 250, 145
+LINE, NARROW_LINE = 40, 25
+"""The characters that fit those widths. A label has two lines at most."""
 NARROW = "containerSize()[0] < 560"
 RATIO_TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10, 20, 50]
 Kind = Literal["study", "own", "unpooled", "pooled", "prediction", "heading"]
@@ -63,8 +66,9 @@ def forest(
     y = charts.axis("row", None, (len(rows) - 0.4, -0.6))
     heaviest = max((row.weight or 0 for row in rows), default=0)
     points = [_point(index, row, heaviest, show, low, high) for index, row in enumerate(rows)]
-    labels = _side(y, rows, "left", _texts([row.label for row in rows]))
-    brief, full = (_texts([point[key] for point in points]) for key in ("brief", "figures"))
+    narrow, wide = (_texts([_lines(row.label, n) for row in rows]) for n in (NARROW_LINE, LINE))
+    labels = _side(y, rows, "left", f"{NARROW} ? {narrow} : {wide}")
+    brief, full = (_texts([[point[key]] for point in points]) for key in ("brief", "figures"))
     figures = _side(y, rows, "right", f"{NARROW} ? {brief} : {full}")
     layers = [{"layer": [*_guides(rows, reference, x), *_marks(points, x, labels)]}]
     layers.append({"layer": [charts.layer({"type": "point", "opacity": 0}, [], y=figures)]})
@@ -135,8 +139,14 @@ def _point(
     }
 
 
-def _texts(texts: Sequence[str]) -> str:
-    """An expression for each row's text. Written as JSON, a text cannot become code."""
+def _lines(label: str, width: int) -> list[str]:
+    """A label that is too long loses its middle, since similar rows often differ only at the end."""
+    first, *rest = textwrap.wrap(label, width) or [""]
+    return [first, *rest] if len(rest) < 2 else [first, "…" + label[1 - width :].lstrip()]
+
+
+def _texts(texts: Sequence[list[str]]) -> str:
+    """An expression for each row's lines of text. Written as JSON, a text cannot become code."""
     return f"{json.dumps(list(texts))}[datum.value]"
 
 
@@ -154,6 +164,9 @@ def _side(y: Spec, rows: Sequence[Row], side: str, shown: str) -> Spec:
             "condition": {"test": f"{bold}[datum.value]", "value": 700},
             "value": 400,
         },
+        "labelFontSize": {"expr": f"{NARROW} ? 11 : 12"},
+        "labelLineHeight": 12,
+        "labelOffset": {"expr": f"length({shown}) > 1 ? -6 : 0"},
         "labelOverlap": False,
         "labelPadding": 8,
     }

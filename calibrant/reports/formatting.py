@@ -29,6 +29,10 @@ def exact(value: float) -> str:
     return f"{value:.6g}".replace("-", "−")
 
 
+def exact_percentage(value: float) -> str:
+    return exact(100 * value) + "%"
+
+
 def small(value: float) -> str:
     """Three decimals, or more where a rare outcome would otherwise show as 0.000."""
     return decimals(3)(value) if abs(value) >= 0.01 or abs(value) < 5e-7 else significant(value, 2)

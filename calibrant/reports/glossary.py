@@ -133,16 +133,14 @@ def shown(name: str, measure: Measure) -> str:
     return formatting.with_interval(measure, GLOSSARY[name].show)
 
 
+def figure(entry: Entry, measure: Measure) -> Figure:
+    limits = formatting.interval(measure, entry.show)
+    under = f"95% CI {limits}" if limits else measure.note or ""
+    return Figure(entry.label, formatting.estimate(measure, entry.show), under, entry.meaning)
+
+
 def headline(measures: Mapping[str, Measure], names: Iterable[str]) -> Figures:
-    figures = []
-    for name in names:
-        (label, show, meaning), measure = GLOSSARY[name], measures[name]
-        limits = formatting.interval(measure, show)
-        value = formatting.estimate(measure, show)
-        figures.append(
-            Figure(label, value, f"95% CI {limits}" if limits else measure.note or "", meaning)
-        )
-    return Figures(figures)
+    return Figures([figure(GLOSSARY[name], measures[name]) for name in names])
 
 
 def measure_table(title: str, measures: Mapping[str, Measure], names: Iterable[str]) -> Table:

@@ -47,13 +47,14 @@ def calibration(
         for field, title in (("x", "Predicted"), ("y", "Observed"))
     )
     palette = colours(list(curves)) | {"Ideal": GREY}
-    bands = (
-        [part for curve in curves.values() for part in band(curve, x, y)]
-        if len(curves) == 1
-        else []
-    )
+    bands = _lone_band(curves, x, y)
     drawn = {**curves, "Ideal": Curve(x=span, y=span)}
     return chart([*bands, *lines(drawn, palette, x, y, style), *_points(groups, x, y, style)])
+
+
+def _lone_band(curves: Mapping[str, Curve], x: Spec, y: Spec) -> list[Spec]:
+    """The bands of several curves would hide one another."""
+    return band(next(iter(curves.values())), x, y) if len(curves) == 1 else []
 
 
 def risk_by_score(groups: Sequence[Group]) -> Spec:
@@ -113,11 +114,7 @@ def decision(curves: Mapping[str, Curve], treat_all: Curve) -> Spec:
         "Treat all": ORANGE if len(curves) == 1 else GREY,
         "Treat none": GREY,
     }
-    bands = (
-        [part for curve in curves.values() for part in band(curve, x, y)]
-        if len(curves) == 1
-        else []
-    )
+    bands = _lone_band(curves, x, y)
     return chart([*bands, *lines({**curves, **defaults}, palette, x, y, ".4f")])
 
 

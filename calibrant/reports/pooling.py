@@ -9,13 +9,13 @@ from calibrant.analyses.pooling.studies import POOLED, Study
 from calibrant.analyses.pooling.summary import Pooled
 from calibrant.analyses.results import Measure
 from calibrant.reports import charts, formatting
+from calibrant.reports.command import FILES
 from calibrant.reports.forest import Row, as_ratio, forest, pooled_rows
-from calibrant.reports.formatting import ABSENT, decimals
-from calibrant.reports.glossary import GLOSSARY
+from calibrant.reports.formatting import ABSENT
+from calibrant.reports.glossary import GLOSSARY, TWO, figure
 from calibrant.reports.record import record
-from calibrant.reports.structure import Block, Chart, Figure, Figures, Report, Section, Table, Text
+from calibrant.reports.structure import Block, Chart, Figures, Report, Section, Table, Text
 
-TWO = decimals(2)
 SHORT = {"c_statistic": "C", "oe_ratio": "O/E", "calibration_slope": "Slope"}
 METHODS = (
     "Each measure was pooled by random-effects meta-analysis: C on the logit scale, O/E on the log "
@@ -45,6 +45,10 @@ def report(result: PoolingResult) -> Report:
             record(result, within + METHODS),
         ],
     )
+
+
+def command_arguments(result: PoolingResult) -> list[str]:
+    return [FILES]
 
 
 def subtitle(result: PoolingResult) -> str:
@@ -88,11 +92,9 @@ def word(name: str) -> str:
 def headline(pool: Pool) -> Figures:
     return Figures(
         [
-            Figure(
-                f"Pooled {word(name).removeprefix('the ')}",
-                formatting.estimate(pooled.measure, GLOSSARY[name].show),
-                f"95% CI {formatting.interval(pooled.measure, GLOSSARY[name].show)}",
-                GLOSSARY[name].meaning,
+            figure(
+                GLOSSARY[name]._replace(label=f"Pooled {word(name).removeprefix('the ')}"),
+                pooled.measure,
             )
             for name, synthesis in pool.measures.items()
             if (pooled := synthesis.pooled)

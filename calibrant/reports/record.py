@@ -4,6 +4,7 @@ from typing import Any
 
 from calibrant.analyses.results import Analysed, ModelRecord, Result
 from calibrant.cohorts.mapping import Mapping, Settings
+from calibrant.reports.formatting import exact_percentage
 from calibrant.reports.structure import Section, Table, Text
 
 METHODS = "Methods and settings"
@@ -66,7 +67,7 @@ def sampling(result: Result) -> list[str]:
     sentences = []
     if (prevalence := result.mapping.prevalence) is not None:
         sentences.append(
-            f"Cases and controls were weighted to a prevalence of {100 * prevalence:g}%, taken as known."
+            f"Cases and controls were weighted to a prevalence of {exact_percentage(prevalence)}, taken as known."
         )
     elif result.weighted:
         sentences.append("Every estimate was weighted by the sampling weights.")

@@ -118,6 +118,12 @@ def coefficient(measure: Measure) -> str:
     return with_interval(measure, significant)
 
 
+def tests_title(test: TestResult) -> str:
+    """For a table of tests like this one, such as "Likelihood ratio tests"."""
+    method = test.method or ""
+    return f"{method[:1].upper()}{method[1:]} tests"
+
+
 def test_cells(test: TestResult) -> list[str]:
     statistic = ABSENT if test.statistic is None else decimals(2)(test.statistic)
     return [statistic, str(test.df or ABSENT), p_value(test.p)]

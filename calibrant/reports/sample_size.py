@@ -3,6 +3,7 @@
 from calibrant.analyses.sample_size.options import SampleSizeOptions
 from calibrant.analyses.sample_size.result import SampleSizeResult
 from calibrant.reports.formatting import count, exact, significant
+from calibrant.reports.record import METHODS
 from calibrant.reports.structure import Block, Figure, Figures, Report, Section, Table, Text
 
 CRITERIA = {
@@ -53,9 +54,13 @@ def report(result: SampleSizeResult) -> Report:
         f"A model of a {options.outcome_type} outcome.",
         [
             Section("", answer),
-            Section("Methods and settings", [Text(methods(result)), _inputs(result)], folded=True),
+            Section(METHODS, [Text(methods(result)), _inputs(result)], folded=True),
         ],
     )
+
+
+def command_arguments(result: SampleSizeResult) -> list[str]:
+    return [result.options.purpose]
 
 
 def _aim(result: SampleSizeResult, criterion: str) -> str:

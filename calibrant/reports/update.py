@@ -26,9 +26,7 @@ def report(result: UpdateResult) -> Report:
         patients(result, result.characteristics),
         record(result, methods(result)),
     ]
-    return Report(
-        f"Update of {model_name(result)}", subtitle(result), [s for s in sections if s.blocks]
-    )
+    return Report(f"Update of {model_name(result)}", subtitle(result), sections)
 
 
 def _answer(result: UpdateResult) -> list[Block]:
@@ -92,12 +90,8 @@ def _closed_test(result: UpdateResult) -> list[Block]:
         "Read from the top: the first simpler step that is not clearly worse (p ≥ 0.05) is chosen. "
         "A correct model is thus changed in about 5% of cohorts."
     )
-    method = next(iter(result.closed_test.values())).method or ""
-    return [
-        Table(
-            f"{method[:1].upper()}{method[1:]} tests", ["Comparison", "χ²", "df", "p"], rows, note
-        )
-    ]
+    title = refitting.tests_title(next(iter(result.closed_test.values())))
+    return [Table(title, ["Comparison", "χ²", "df", "p"], rows, note)]
 
 
 def _coefficients(result: UpdateResult) -> list[Block]:
@@ -157,12 +151,12 @@ def _terms(result: UpdateResult) -> Table:
     notes = [
         f"{term.label}: {term.note}"
         for term in result.terms
-        if term.note and term.expression not in _fixed(result)
+        if term.note and term.expression not in result.mapping.fixed
     ]
     notes += [
         f"{term.label}: fixed, so the saved model's intercept takes it in."
         for term in result.terms
-        if term.expression in _fixed(result)
+        if term.expression in result.mapping.fixed
     ]
     if result.shrinkage is not None:
         notes.insert(
@@ -176,10 +170,6 @@ def _terms(result: UpdateResult) -> Table:
         *(["Unshrunk refit (95% CI)"] if unshrunk else []),
     ]
     return Table("Coefficients", headings, rows, " ".join(notes))
-
-
-def _fixed(result: UpdateResult) -> set[str]:
-    return set(result.mapping.fixed)
 
 
 def _detail(result: UpdateResult, fitted: dict[str, Assessment]) -> list[Block]:

@@ -39,9 +39,7 @@ def report(result: ValidationResult) -> Report:
     ]
     kind = f"{result.options.kind or ''} validation".replace("y-", "y ").strip().capitalize()
     kind = "Apparent performance" if result.apparent else kind
-    return Report(
-        f"{kind} of {model_name(result)}", subtitle(result), [s for s in sections if s.blocks]
-    )
+    return Report(f"{kind} of {model_name(result)}", subtitle(result), sections)
 
 
 def detail(result: ValidationResult) -> list[Block]:

@@ -35,11 +35,7 @@ def report(result: DevelopmentResult) -> Report:
         patients(result, result.characteristics),
         record(result, methods(result)),
     ]
-    return Report(
-        f"Model development: {result.model.name}",
-        subtitle(result),
-        [s for s in sections if s.blocks],
-    )
+    return Report(f"Model development: {result.model.name}", subtitle(result), sections)
 
 
 def _answer(result: DevelopmentResult) -> list[Block]:

@@ -12,7 +12,7 @@ from calibrant.reports.formatting import (
     with_interval,
 )
 from calibrant.reports.patients import share
-from calibrant.reports.refitting import test_cells
+from calibrant.reports.refitting import test_cells, tests_title
 from calibrant.reports.structure import Block, Chart, Table, Text
 
 FORMS = {"binary": "logistic", "time-to-event": "Cox", "continuous": "linear"}
@@ -183,11 +183,10 @@ def _tests(result: DevelopmentResult) -> Table:
     if sum(bool(one.knots) for one in result.effects) > 1:
         tests["All non-linear parts"] = result.tests.get("nonlinearity")
     tests["All candidates together"] = result.tests["overall"]
-    method = result.tests["overall"].method or ""
     notes = ["A predictor's test includes its interactions."] * bool(result.options.interactions)
     notes += sorted({test.note for test in tests.values() if test and test.note})
     return Table(
-        f"{method[:1].upper()}{method[1:]} tests",
+        tests_title(result.tests["overall"]),
         ["Term", "χ²", "df", "p"],
         [[name, *test_cells(test)] for name, test in tests.items() if test],
         " ".join(notes),

@@ -6,7 +6,14 @@ from calibrant.analyses.results import Measure
 from calibrant.reports import refitting
 from calibrant.reports import validation as validation_report
 from calibrant.reports.development import pictures
-from calibrant.reports.formatting import ABSENT, count, decimals, significant, with_interval
+from calibrant.reports.formatting import (
+    ABSENT,
+    count,
+    decimals,
+    exact_percentage,
+    significant,
+    with_interval,
+)
 from calibrant.reports.glossary import GLOSSARY, measure_table, shown
 from calibrant.reports.structure import Block, Chart, Table, Text
 
@@ -36,7 +43,9 @@ def _benefits(result: DevelopmentResult) -> list[Block]:
         own, everyone = (row.measures[n].estimate for n in ("net_benefit", "net_benefit_all"))
         if row.origin != "youden" and own is not None and everyone is not None:
             avoided = decimals(2)(100 * (own - everyone) * (1 / row.threshold - 1))
-            rows.append([f"{100 * row.threshold:g}%", *map(decimals(4), (own, everyone)), avoided])
+            rows.append(
+                [exact_percentage(row.threshold), *map(decimals(4), (own, everyone)), avoided]
+            )
     headings = ["Threshold", "The model", "Treating all", "Interventions avoided per 100"]
     note = "Interventions avoided are against treating all, after charging for each missed event."
     return [Table("Net benefit", headings, rows, note)] if rows else []

@@ -7,6 +7,7 @@ from calibrant.analyses.impact.result import ImpactResult, Point
 from calibrant.analyses.results import Curve
 from calibrant.reports import charts
 from calibrant.reports.charts import BLUE, GREY, ORANGE, PERCENT
+from calibrant.reports.formatting import exact_percentage
 from calibrant.reports.impact import sentences
 from calibrant.reports.structure import Spec
 
@@ -23,7 +24,7 @@ def frames(result: ImpactResult) -> list[dict[str, Any]]:
     """For each threshold of the grid: its sentences, and the charts' named data."""
     return [
         {
-            "label": sentences.risk(point.threshold),
+            "label": exact_percentage(point.threshold),
             "text": caption(result, point),
             "data": _data(point),
         }

@@ -5,9 +5,16 @@ from collections.abc import Callable, Mapping, Sequence
 from calibrant.analyses.impact.result import ImpactResult, Point, Rival
 from calibrant.analyses.results import Measure
 from calibrant.reports import formatting, plots
-from calibrant.reports.formatting import ABSENT, Format, count, percentage, with_interval
+from calibrant.reports.formatting import (
+    ABSENT,
+    Format,
+    count,
+    exact_percentage,
+    percentage,
+    with_interval,
+)
 from calibrant.reports.impact import pictures, sentences
-from calibrant.reports.impact.sentences import per_thousand, risk, scaled
+from calibrant.reports.impact.sentences import per_thousand, scaled
 from calibrant.reports.patients import model_name, share, subtitle
 from calibrant.reports.record import record, sampling
 from calibrant.reports.structure import Block, Chart, Figure, Figures, Report, Section, Table, Text
@@ -63,7 +70,7 @@ def report(result: ImpactResult) -> Report:
         record(result, _methods(result)),
     ]
     about = f"{model_name(result)}, on {subtitle(result)}"
-    return Report("Projected impact", about, [section for section in sections if section.blocks])
+    return Report("Projected impact", about, sections)
 
 
 def _answer(result: ImpactResult, point: Point) -> list[Block]:
@@ -178,7 +185,9 @@ def _figures(result: ImpactResult) -> list[Block]:
         if name in measures
     ]
     blocks: list[Block] = [
-        Table(f"The model at {risk(result.threshold)}", ["Figure", *scales], rows, AVOIDED)
+        Table(
+            f"The model at {exact_percentage(result.threshold)}", ["Figure", *scales], rows, AVOIDED
+        )
     ]
     names = _compared(result)
     for scale, show in scales.items():
@@ -194,7 +203,7 @@ def _figures(result: ImpactResult) -> list[Block]:
 def _bands(result: ImpactResult) -> list[Block]:
     rows = [
         [
-            f"{risk(band.lower)} to {risk(band.upper)}"
+            f"{exact_percentage(band.lower)} to {exact_percentage(band.upper)}"
             + (f": {band.action}" if band.action else ""),
             *_cells(band.measures, ["patients", "events"], per_thousand),
             with_interval(band.measures["risk"], percentage),
@@ -256,7 +265,8 @@ def _thresholds(result: ImpactResult) -> list[Block]:
     ]
     points = [
         (
-            risk(point.threshold) + " (capacity)" * (point.threshold == result.capacity_threshold),
+            exact_percentage(point.threshold)
+            + " (capacity)" * (point.threshold == result.capacity_threshold),
             point,
         )
         for point in shown
@@ -278,7 +288,8 @@ def _thresholds(result: ImpactResult) -> list[Block]:
 
 def _methods(result: ImpactResult) -> str:
     text = [
-        f"Impact was projected by flagging patients with a predicted risk of {risk(result.threshold)} or more.",
+        "Impact was projected by flagging patients with a predicted risk of "
+        f"{exact_percentage(result.threshold)} or more.",
         "Net benefit followed Vickers and Elkin. Shares have Wilson's 95% intervals and other figures "
         "Wald's; differences between strategies were paired. The probability of beating both defaults is "
         "that of the risk lying above the threshold in the flagged and below it in the rest, under "

@@ -1,8 +1,9 @@
 """A projection in plain words."""
 
+from calibrant.analyses.fingerprint import HERE
 from calibrant.analyses.impact.result import ImpactResult, Point
 from calibrant.analyses.phrases import percent
-from calibrant.reports.formatting import Format, decimals, exact, significant
+from calibrant.reports.formatting import Format, decimals, exact_percentage, significant
 from calibrant.reports.structure import Verdict
 
 VERDICTS = {
@@ -35,10 +36,6 @@ def _fractional(value: float) -> str:
 per_thousand = scaled(1000)
 
 
-def risk(threshold: float) -> str:
-    return exact(100 * threshold) + "%"
-
-
 def probability(chance: float) -> str:
     return "over 99%" if chance > 0.99 else "under 1%" if chance < 0.01 else f"{chance:.0%}"
 
@@ -61,7 +58,7 @@ def consequences(result: ImpactResult, point: Point) -> str:
         per_thousand(point.value(name)) for name in ("flagged", "caught", "missed", "needless")
     )
     text = (
-        f"At a threshold of {risk(point.threshold)}, {flagged} in 1,000 patients would be flagged "
+        f"At a threshold of {exact_percentage(point.threshold)}, {flagged} in 1,000 patients would be flagged "
         f"for {decision(result)}. That would catch {caught} with the outcome and miss {missed}, and "
         f"{needless} would be flagged needlessly."
     )
@@ -113,7 +110,7 @@ def capacity(result: ImpactResult) -> str:
         return ""
     return (
         f"A capacity of {result.options.capacity:,} a year needs a threshold of "
-        f"{risk(result.capacity_threshold)} or more."
+        f"{exact_percentage(result.capacity_threshold)} or more."
     )
 
 
@@ -142,7 +139,7 @@ def assumptions(result: ImpactResult) -> list[str]:
         found.append("What was done for these patients neither changed nor hid their outcomes.")
     if "events_prevented" in result.measures:
         found.append(
-            f"Acting prevents {risk(options.treatment_effect or 0)} of events at any risk."
+            f"Acting prevents {exact_percentage(options.treatment_effect or 0)} of events at any risk."
         )
     if options.test_harm:
         found.append(
@@ -152,13 +149,13 @@ def assumptions(result: ImpactResult) -> list[str]:
         found.append("The costs or effects that you gave are taken as exact.")
     if result.fitted_here:
         found.append(
-            "The model was fitted on this cohort, "
+            f"The model was {HERE}, "
             + (
                 "so its figures are corrected for optimism."
                 if result.resamples
-                else "which is so large that optimism is negligible."
+                else "but they are so many that optimism is negligible."
             )
         )
     else:
-        found.append("None of these patients was used to fit the model.")
+        found.append("The figures assume that none of these patients was used to fit the model.")
     return found

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from calibrant.analyses.impact_study.result import ImpactStudyResult
-from calibrant.analyses.phrases import counted, listed
-from calibrant.analyses.results import Measure
+from calibrant.analyses.phrases import counted, listed, p_phrase
+from calibrant.analyses.results import Measure, TestResult
 from calibrant.reports import formatting
 from calibrant.reports.command import COHORT
 from calibrant.reports.formatting import (
@@ -73,9 +73,7 @@ def report(result: ImpactStudyResult) -> Report:
         Section("Patients", [flow_table(result)], folded=True),  # type: ignore[arg-type]
         record(result, sentences.methods(result)),
     ]
-    return Report(
-        "Impact study", _subtitle(result), [section for section in sections if section.blocks]
-    )
+    return Report("Impact study", _subtitle(result), sections)
 
 
 def _subtitle(result: ImpactStudyResult) -> str:
@@ -101,6 +99,8 @@ def _answer(result: ImpactStudyResult) -> list[Block]:
             name == "number_needed" and result.descriptive
         ):
             limits = formatting.interval(one, show) or one.note or ""
+            if name == "number_needed" and (change := result.measures["risk_difference"].estimate):
+                meaning = f"Patients for one event {'more' if change > 0 else 'fewer'}"
             figures.append(Figure(label, formatting.estimate(one, show), limits, meaning))
     return [
         sentences.verdict(result),
@@ -113,22 +113,16 @@ def _answer(result: ImpactStudyResult) -> list[Block]:
 
 def _pictures(result: ImpactStudyResult) -> list[Block]:
     if result.series:
-        return [
-            Chart(
-                "The outcome over time",
-                pictures.time_series(result.periods, result.series),
-                wide=True,
-            )
-        ]
+        spec = pictures.time_series(result.periods, result.series)
+        return [Chart("The outcome over time", spec, wide=True)]
     if result.steps:
-        return [
-            Chart(
-                "The roll-out, with the patients in each period",
-                pictures.roll_out(result.periods, result.steps),
-                wide=True,
-            )
-        ]
+        spec = pictures.roll_out(result.periods, result.steps)
+        return [Chart("The roll-out, with the patients in each period", spec, wide=True)]
     return []
+
+
+def _tested(test: TestResult) -> str:
+    return f"{test.method}: {'no p-value' if test.p is None else p_phrase(test.p)}"
 
 
 def _effects(result: ImpactStudyResult) -> Table:
@@ -145,7 +139,7 @@ def _effects(result: ImpactStudyResult) -> Table:
         [label, *(with_interval(measures[name], EFFECTS[name][1]) for name in names)]
         for label, measures in analyses.items()
     ]
-    notes = [f"{result.test.method}: {sentences.p_text(result.test.p)}"]
+    notes = [_tested(result.test)]
     notes += [f" on {decimals(1)(result.df)} degrees of freedom"] if result.df else []
     notes += [". Every interval allows for the clusters"] if result.clusters else []
     notes += (
@@ -164,7 +158,7 @@ def _decisions(result: ImpactStudyResult) -> list[Block]:
         ["Act", share(changes.both, result.n), share(changes.stopped, result.n)],
         ["Do not act", share(changes.started, result.n), share(changes.neither, result.n)],
     ]
-    note = result.test.note or f"{result.test.method}: {sentences.p_text(result.test.p)}."
+    note = result.test.note or f"{_tested(result.test)}."
     blocks: list[Block] = [
         Table("Decisions", ["Before seeing it", "After: act", "After: do not act"], rows, note)
     ]

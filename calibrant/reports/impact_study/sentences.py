@@ -1,9 +1,9 @@
 """An impact study in plain words."""
 
 from calibrant.analyses.impact_study.result import ImpactStudyResult
-from calibrant.analyses.phrases import listed, percent
+from calibrant.analyses.phrases import listed, p_phrase, percent
 from calibrant.analyses.results import Measure
-from calibrant.reports.formatting import decimals, interval, p_value, with_interval
+from calibrant.reports.formatting import decimals, interval, with_interval
 from calibrant.reports.impact.sentences import per_thousand
 from calibrant.reports.structure import Verdict
 
@@ -40,10 +40,6 @@ KINDS = {
     None: "",
 }
 ratio = decimals(2)
-
-
-def p_text(p: float | None) -> str:
-    return f"p = {p_value(p)}".replace("= <", "< ")
 
 
 def verdict(result: ImpactStudyResult) -> Verdict:
@@ -96,7 +92,7 @@ def _paired(result: ImpactStudyResult) -> str:
         f"Seeing the prediction changed {percent(measures['changed'].estimate or 0)} of decisions: "
         f"{changes.started:,} to acting and {changes.stopped:,} to not acting"
     )
-    text += f" ({p_text(result.test.p)} for a net change)." if result.test.p is not None else "."
+    text += f" ({p_phrase(result.test.p)} for a net change)." if result.test.p is not None else "."
     towards = measures.get("towards_outcome")
     if towards is None or towards.estimate is None:
         return text

@@ -6,6 +6,7 @@ from typing import Any
 import xlsxwriter
 
 from calibrant.equations import Model, Predictor
+from calibrant.reports.cells import write_text
 from calibrant.reports.structure import DISCLAIMER
 
 _ACCENT = "#0D5C70"
@@ -46,7 +47,7 @@ class Book:
 
     def write(self, sheet: Any, row: int, texts: list[str], style: str, column: int = 0) -> None:
         for offset, text in enumerate(texts):
-            sheet.write_string(row, column + offset, text, self.styles[style])
+            write_text(sheet, row, column + offset, text, self.styles[style])
 
     def close(self) -> bytes:
         self.workbook.close()

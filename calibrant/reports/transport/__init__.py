@@ -31,7 +31,7 @@ def report(result: TransportResult) -> Report:
         record(result, methods(result)),
     ]
     title = f"Why {model_name(result)} performs as it does"
-    return Report(title, subtitle(result), [section for section in sections if section.blocks])
+    return Report(title, subtitle(result), sections)
 
 
 def _answer(result: TransportResult) -> list[Block]:

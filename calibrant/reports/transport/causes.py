@@ -1,7 +1,9 @@
 """The sections on case mix and on the predictors' effects."""
 
 import math
+from dataclasses import replace
 
+from calibrant.analyses.phrases import p_phrase
 from calibrant.analyses.results import Measure
 from calibrant.analyses.transport.result import (
     SIGNIFICANT,
@@ -13,22 +15,13 @@ from calibrant.analyses.transport.result import (
 from calibrant.reports import formatting
 from calibrant.reports.forest import Row, forest
 from calibrant.reports.formatting import ABSENT, decimals, p_value, percentage, significant
+from calibrant.reports.glossary import THREE, Entry, figure
 from calibrant.reports.structure import Block, Chart, Figure, Figures, Table, Text
 
-THREE = decimals(3)
 
-
-def stated(p: float) -> str:
-    """A p-value for a sentence."""
-    return "p < 0.001" if p < 0.001 else f"p = {p_value(p)}"
-
-
-def _figure(label: str, measure: Measure, meaning: str, *, signed: bool = False) -> Figure:
-    limits = formatting.interval(measure, THREE)
-    value = "+" * (signed and (measure.estimate or 0) >= 0.0005) + formatting.estimate(
-        measure, THREE
-    )
-    return Figure(label, value, f"95% CI {limits}" if limits else measure.note or "", meaning)
+def _signed(label: str, measure: Measure, meaning: str) -> Figure:
+    plain = figure(Entry(label, THREE, meaning), measure)
+    return replace(plain, value="+" * ((measure.estimate or 0) >= 0.0005) + plain.value)
 
 
 def case_mix(result: TransportResult) -> list[Block]:
@@ -69,7 +62,9 @@ def case_mix(result: TransportResult) -> list[Block]:
         meaning = (
             "How well the predictors tell the two cohorts apart. 0.5 is alike, 1 is no overlap."
         )
-        blocks.append(Figures([_figure("Membership C statistic", mix.membership, meaning)]))
+        blocks.append(
+            Figures([figure(Entry("Membership C statistic", THREE, meaning), mix.membership)])
+        )
     return [*blocks, Table("Case mix", ["Predictor", *cells], rows, note)]
 
 
@@ -112,7 +107,7 @@ def split(result: TransportResult) -> list[Block]:
         ),
     }
     return [
-        Figures([_figure(label, *rest, signed=True) for label, rest in meanings.items()]),
+        Figures([_signed(label, *rest) for label, rest in meanings.items()]),
         Chart(
             "From there to here",
             forest(rows, "C statistic", show=THREE),
@@ -155,8 +150,8 @@ def _pattern(found: Effects) -> str:
     if (p := found.beyond_slope.p) is None:
         return "With so few terms, a wrong effect cannot be told from a wrong slope."
     if p < SIGNIFICANT:
-        return f"The effects are out of proportion to each other, so no one slope would mend them ({stated(p)})."
-    return f"Any difference could be one factor common to all the effects, as a slope is ({stated(p)})."
+        return f"The effects are out of proportion to each other, so no one slope would mend them ({p_phrase(p)})."
+    return f"Any difference could be one factor common to all the effects, as a slope is ({p_phrase(p)})."
 
 
 def _terms(found: Effects) -> Table:

@@ -2,15 +2,21 @@
 
 from collections.abc import Callable, Sequence
 
-from calibrant.analyses.phrases import listed, percent
+from calibrant.analyses.phrases import listed, p_phrase
 from calibrant.analyses.results import Measure
 from calibrant.analyses.transport.result import ControlChart, Group, Grouping, TransportResult
 from calibrant.reports import charts
 from calibrant.reports.forest import Row, forest, pooled_rows
-from calibrant.reports.formatting import ABSENT, count, p_value, small, with_interval
+from calibrant.reports.formatting import (
+    ABSENT,
+    count,
+    exact_percentage,
+    p_value,
+    small,
+    with_interval,
+)
 from calibrant.reports.glossary import GLOSSARY, shown
 from calibrant.reports.structure import Block, Chart, Spec, Table, Text
-from calibrant.reports.transport.causes import stated
 
 REFERENCES = {"oe_ratio": 1, "calibration_slope": 1, "mean_error": 0}
 TESTED = {"calibration_intercept": "intercept", "level": "mean error", "calibration_slope": "slope"}
@@ -117,7 +123,7 @@ def _benefit(groupings: Sequence[Grouping], place: int, threshold: float) -> Cha
         "The model helps a group if it lies to the right of both 0, which is treating no one, and "
         "the cross, which is treating all. A cross far to the left is not drawn."
     )
-    return Chart(f"Net benefit at {percent(threshold)}", spec, caption, wide=True)
+    return Chart(f"Net benefit at {exact_percentage(threshold)}", spec, caption, wide=True)
 
 
 def centres(result: TransportResult) -> list[Block]:
@@ -156,10 +162,10 @@ def time(result: TransportResult) -> list[Block]:
         return []
     blocks: list[Block] = [Text(found.note)] if found.note else []
     if chart := found.chart:
-        signal = f"The sum stays within its limits ({stated(chart.p)}): no drift was found."
+        signal = f"The sum stays within its limits ({p_phrase(chart.p)}): no drift was found."
         if chart.changed_after:
             signal = (
-                f"The sum crosses a limit ({stated(chart.p)}). If the "
+                f"The sum crosses a limit ({p_phrase(chart.p)}). If the "
                 f"change was sudden, it came around {chart.changed_after}; a gradual one also peaks mid-way."
             )
             signal += "" if found.drifted else " It is too small to matter."

@@ -153,6 +153,15 @@ def test_a_models_text_never_becomes_a_formula(export):
     assert {cell.data_type for cell in cells if "HYPERLINK" in str(cell.value)} == {"s"}
 
 
+@pytest.mark.parametrize("export", [excel_calculator, cohort_template])
+def test_a_models_text_is_never_copied_into_a_workbook_as_xml(export):
+    markup = "<r><unclosed></r>"
+    book = openpyxl.load_workbook(
+        BytesIO(export(parse_model(SMALLEST.replace("Example model", markup))))
+    )
+    assert markup in [str(sheet["A1"].value).strip() for sheet in book]
+
+
 def test_a_filled_template_is_predicted_without_any_mapping(tmp_path):
     book = openpyxl.load_workbook(BytesIO(cohort_template(MAYO)))
     assert [cell.value for cell in book["Cohort"][1]] == [*MAYO.inputs, "outcome"]
