@@ -1,7 +1,7 @@
+"""What a backup says of itself, and the keys that its passphrase unlocks."""
+
 import hmac
 import secrets
-import sys
-from getpass import getpass
 from typing import Literal
 
 from cryptography.exceptions import InvalidTag
@@ -50,13 +50,3 @@ class Manifest(BaseModel):
 def _derive(passphrase: str, salt: bytes) -> tuple[bytes, bytes]:
     root = Scrypt(salt=salt, length=32, n=SCRYPT_COST, r=8, p=1).derive(passphrase.encode())
     return hmac.digest(root, b"master key", "sha256"), hmac.digest(root, b"database", "sha256")
-
-
-def ask_passphrase(*, twice: bool) -> str:
-    """From the terminal or, in a script, standard input. Never an argument, which `ps` shows."""
-    if not sys.stdin.isatty():
-        return sys.stdin.readline().rstrip("\r\n")
-    passphrase = getpass("The backup's passphrase: ")
-    if twice and passphrase != getpass("The passphrase again: "):
-        raise InputError("The two passphrases differ. Run the command again.")
-    return passphrase

@@ -1,5 +1,3 @@
-import sys
-from getpass import getpass
 from typing import Any
 
 from django.contrib.auth.password_validation import validate_password
@@ -11,6 +9,7 @@ from django.db import connection, transaction
 
 from accounts import actions
 from accounts.models import Organisation, Role, User
+from accounts.prompts import ask_secret
 from calibrant.errors import InputError
 
 
@@ -50,7 +49,7 @@ def create(email: str | None, name: str | None, options: dict[str, Any]) -> User
         name = input("Organisation (your hospital or team): ").strip()
         if not name:
             raise InputError("Name an organisation: cohorts and results belong to one.")
-    password = read_password()
+    password = ask_secret("Password (10 characters or more)", twice=True)
     validate_password(password)
     with transaction.atomic():
         return actions.create_account(
@@ -67,12 +66,3 @@ def find_or_create(name: str) -> Organisation:
     if len(found) > 1:
         raise InputError(f"Several organisations are called {name}. Its owner can add members.")
     return found[0] if found else actions.create_organisation(name=name)
-
-
-def read_password() -> str:
-    if not sys.stdin.isatty():
-        return sys.stdin.readline().rstrip("\r\n")
-    password = getpass("Password (10 characters or more): ")
-    if password != getpass("Password again: "):
-        raise InputError("The two passwords differ. Run the command again.")
-    return password

@@ -6,9 +6,9 @@ from django.core.management.base import BaseCommand, CommandError, CommandParser
 from django.db import connection
 
 from accounts.models import User
+from accounts.prompts import ask_secret
 from calibrant.errors import InputError
 from website.backups.archive import back_up
-from website.backups.manifest import ask_passphrase
 
 
 class Command(BaseCommand):
@@ -27,7 +27,7 @@ class Command(BaseCommand):
                     f"There is no installation at {settings.DATA_DIR}. "
                     "Set CALIBRANT_DATA_DIR and DATABASE_URL as the site has them."
                 )
-            back_up(file, ask_passphrase(twice=True))
+            back_up(file, ask_secret("The backup's passphrase", twice=True))
         except (InputError, OSError) as error:
             raise CommandError(f"No backup was made. {error}", returncode=2) from error
         self.stdout.write(f"Wrote {file}. Keep the passphrase apart: nothing else opens it.")

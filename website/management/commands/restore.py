@@ -5,10 +5,10 @@ from typing import Any
 from django.core.management import call_command
 from django.core.management.base import BaseCommand, CommandError, CommandParser
 
+from accounts.prompts import ask_secret
 from calibrant.errors import InputError
 from vault import master
 from website.backups.archive import restore
-from website.backups.manifest import ask_passphrase
 
 
 class Command(BaseCommand):
@@ -24,7 +24,7 @@ class Command(BaseCommand):
         os.umask(0o077)
         call_command("migrate", verbosity=0, interactive=False)
         try:
-            restore(file, ask_passphrase(twice=False))
+            restore(file, ask_secret("The backup's passphrase", twice=False))
         except (InputError, OSError) as error:
             raise CommandError(f"Nothing was restored. {error}", returncode=2) from error
         self.stdout.write(f"Restored {file}. The master key is now the one in {master.source()}.")
