@@ -13,7 +13,7 @@ from calibrant.stats.binary_validation import BinaryValidation
 from calibrant.stats.classification import benefits
 from calibrant.stats.discrimination import running_total
 from calibrant.stats.grids import Grids
-from calibrant.stats.outcomes import Outcome, Performance, Predictions
+from calibrant.stats.outcomes import Line, Outcome, Performance, Predictions
 from calibrant.stats.sample import Sample
 
 
@@ -55,49 +55,51 @@ class Binary(Outcome):
     def validation(self, predictions: Predictions, grids: Grids) -> BinaryValidation:
         return BinaryValidation(self.sample, predictions, grids)
 
-    def performance(
-        self, linear_predictor: Floats, thresholds: Floats, counts: Sequence[Floats | None]
-    ) -> list[Performance]:
+    def along(
+        self,
+        linear_predictor: Floats,
+        lines: Sequence[Line],
+        thresholds: Floats,
+        counts: Sequence[Floats | None],
+    ) -> list[list[Performance]]:
         """The rows are sorted once, and each resample only changes their weights.
 
         As in rms, R² is that of the recalibrated predictions, which for a fitted model they are.
         """
-        predictions = self.predictions(linear_predictor)
-        event, risk = self.sample.event, predictions.value
-        pairs, errors = predictions.ranking().pairs(event), (event - risk) ** 2
-        sides = [
-            (rows, np.searchsorted(risk[rows], thresholds)) for rows in (pairs.others, pairs.events)
-        ]
-        gain, found = benefits(thresholds), []
+        event, gain = self.sample.event, benefits(thresholds).T
+        pairs = Predictions(linear_predictor, linear_predictor).ranking().pairs(event)
+        risks = [special.expit(a + b * linear_predictor) for a, b in lines]
+        errors = [(event - risk) ** 2 for risk in risks]
+        sides = (pairs.others, pairs.events) if len(thresholds) else (pairs.events[:0],) * 2
+        cuts = [[risk[rows].searchsorted(thresholds) for rows in sides] for risk in risks]
+        found: list[list[Performance]] = [[] for _ in lines]
         for count in counts:
             sample = self.sample if count is None else self.sample.counted(count)
-            rate, expected = sample.prevalence, sample.mean(risk)
+            rate, c = sample.prevalence, pairs.area(sample.weights)
             intercept, slope, loss = _recalibrated(sample, linear_predictor)
             cox_snell, nagelkerke = overall.explained(loss, rate)
-            flagged = [_from(sample.weights, rows, cuts) for rows, cuts in sides]
-            brier = sample.mean(errors)
-            found.append(
-                {
-                    "c_statistic": pairs.area(sample.weights),
-                    "oe_ratio": rate / expected,
-                    "calibration_slope": slope,
-                    "recalibration_intercept": intercept,
-                    "brier": brier,
-                    "brier_scaled": 1 - brier / (rate * (1 - rate)),
-                    "discrimination_slope": (sample.mean(risk * event) / rate - expected)
-                    / (1 - rate),
-                    "r2_cox_snell": cox_snell,
-                    "r2_nagelkerke": nagelkerke,
-                    "net_benefit": (gain.T * flagged).sum(axis=0) / len(event),
-                }
-            )
+            below = [running_total(sample.weights[rows]) for rows in sides]
+            for own, (a, b), risk, error, cut in zip(
+                found, lines, risks, errors, cuts, strict=True
+            ):
+                expected, brier = sample.mean(risk), sample.mean(error)
+                flagged = [totals[-1] - totals[at] for totals, at in zip(below, cut, strict=True)]
+                own.append(
+                    {
+                        "c_statistic": c,
+                        "oe_ratio": rate / expected,
+                        "calibration_slope": slope / b,
+                        "recalibration_intercept": intercept - a * slope / b,
+                        "brier": brier,
+                        "brier_scaled": 1 - brier / (rate * (1 - rate)),
+                        "discrimination_slope": (sample.mean(risk * event) / rate - expected)
+                        / (1 - rate),
+                        "r2_cox_snell": cox_snell,
+                        "r2_nagelkerke": nagelkerke,
+                        "net_benefit": (gain * flagged).sum(axis=0) / len(event),
+                    }
+                )
         return found
-
-
-def _from(weight: Floats, rows: Integers, cuts: Integers) -> Floats:
-    """The weight of the rows from each cut onwards."""
-    totals = running_total(weight[rows] if len(cuts) else np.empty(0))
-    return totals[-1] - totals[cuts]
 
 
 def _recalibrated(sample: Sample, linear_predictor: Floats) -> tuple[float, float, float]:

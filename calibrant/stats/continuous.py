@@ -10,7 +10,7 @@ from calibrant.arrays import Flags, Floats, Integers
 from calibrant.stats import linear
 from calibrant.stats.continuous_validation import ContinuousValidation
 from calibrant.stats.grids import Grids
-from calibrant.stats.outcomes import Outcome, Performance, Predictions
+from calibrant.stats.outcomes import Line, Outcome, Performance, Predictions
 from calibrant.stats.sample import Sample
 
 
@@ -53,20 +53,24 @@ class Continuous(Outcome):
     def validation(self, predictions: Predictions, grids: Grids) -> ContinuousValidation:
         return ContinuousValidation(self.sample, self.values, predictions, grids)
 
-    def performance(
-        self, linear_predictor: Floats, thresholds: Floats, counts: Sequence[Floats | None]
-    ) -> list[Performance]:
-        errors, found = self.values - linear_predictor, []
-        for count in counts:
-            sample = self.sample if count is None else self.sample.counted(count)
-            x, y = (values - sample.mean(values) for values in (linear_predictor, self.values))
-            squared, spread = sample.mean(errors**2), sample.mean(x**2)
-            measures: Performance = {
-                "rmse": squared**0.5,
-                "mae": sample.mean(np.abs(errors)),
-                "r_squared": 1 - squared / (sample.mean(y**2) or np.nan),
-                "mean_error": sample.mean(errors),
-                "calibration_slope": sample.mean(x * y) / spread if spread > 1e-18 else np.nan,
-            }
-            found.append(measures)
-        return found
+    def along(
+        self,
+        linear_predictor: Floats,
+        lines: Sequence[Line],
+        thresholds: Floats,
+        counts: Sequence[Floats | None],
+    ) -> list[list[Performance]]:
+        samples = [self.sample if c is None else self.sample.counted(c) for c in counts]
+        return [[self._fit_of(a + b * linear_predictor, one) for one in samples] for a, b in lines]
+
+    def _fit_of(self, predicted: Floats, sample: Sample) -> Performance:
+        errors = self.values - predicted
+        x, y = (values - sample.mean(values) for values in (predicted, self.values))
+        squared, spread = sample.mean(errors**2), sample.mean(x**2)
+        return {
+            "rmse": squared**0.5,
+            "mae": sample.mean(np.abs(errors)),
+            "r_squared": 1 - squared / (sample.mean(y**2) or np.nan),
+            "mean_error": sample.mean(errors),
+            "calibration_slope": sample.mean(x * y) / spread if spread > 1e-18 else np.nan,
+        }

@@ -64,7 +64,12 @@ class FollowUp:
         return bool(last.any() and not self.lost[last].any())
 
     def take(self, rows: Integers | Flags) -> Self:
-        return replace(self, step=self.step[rows], status=self.status[rows])
+        """A small part keeps only its own times, so that work on it does not grow with the whole."""
+        times, step = self.times, self.step[rows]
+        if 4 * len(step) < len(times):
+            kept, step = np.unique(np.append(step, len(times) - 1), return_inverse=True)
+            times, step = times[kept], step[:-1]
+        return replace(self, times=times, step=step, status=self.status[rows])
 
     def tally(self, values: Floats | Flags) -> Floats:
         """The total of a row value at each time."""

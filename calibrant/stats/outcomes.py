@@ -16,6 +16,8 @@ from calibrant.stats.sample import Sample
 
 Estimates = dict[str, Estimate]
 Performance = dict[str, float | Floats]
+Line = tuple[float, float]
+"""An intercept and a positive slope."""
 
 
 @dataclass(frozen=True)
@@ -104,7 +106,6 @@ class Outcome(ABC):
     def predictions(self, linear_predictor: Floats) -> Predictions:
         """Undo the link."""
 
-    @abstractmethod
     def performance(
         self, linear_predictor: Floats, thresholds: Floats, counts: Sequence[Floats | None]
     ) -> list[Performance]:
@@ -113,6 +114,17 @@ class Outcome(ABC):
         A count says how often each row was drawn; None means once. Each set has the `headline`
         measures and, for risks, `net_benefit` at the thresholds. What is undefined is NaN.
         """
+        return self.along(linear_predictor, [(0, 1)], thresholds, counts)[0]
+
+    @abstractmethod
+    def along(
+        self,
+        linear_predictor: Floats,
+        lines: Sequence[Line],
+        thresholds: Floats,
+        counts: Sequence[Floats | None],
+    ) -> list[list[Performance]]:
+        """The `performance` of each a + b·LP. They rank alike, and one recalibration serves all."""
 
     @abstractmethod
     def validation(self, predictions: Predictions, grids: Grids) -> Validation:

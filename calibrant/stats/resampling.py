@@ -10,7 +10,7 @@ import numpy as np
 
 from calibrant.arrays import Floats, Integers
 from calibrant.stats.estimates import Estimate
-from calibrant.stats.outcomes import Outcome, Performance
+from calibrant.stats.outcomes import Line, Outcome, Performance
 from calibrant.stats.sample import Sample
 
 BOOTSTRAP_STREAM = 2
@@ -76,17 +76,39 @@ Judge = Callable[[Mapping[str, Floats], Sequence[Floats | None]], Mapping[str, l
 
 
 def judge_each(outcome: Outcome, thresholds: Floats) -> Judge:
+    """Models that differ only by an intercept and a slope are ranked and recalibrated once."""
+
     def judge(
         fitted: Mapping[str, Floats], counts: Sequence[Floats | None]
     ) -> dict[str, list[Performance]]:
-        # Models that are one and the same array are measured once.
-        distinct = {id(values): values for values in fitted.values()}
-        measured = {
-            key: outcome.performance(values, thresholds, counts) for key, values in distinct.items()
-        }
-        return {name: measured[id(values)] for name, values in fitted.items()}
+        families: dict[str, dict[str, Line]] = {}
+        for name in sorted(fitted, key=lambda name: name != CONTROL):
+            for first, members in families.items():
+                if line := _line(fitted[first], fitted[name]):
+                    members[name] = line
+                    break
+            else:
+                families[name] = {name: (0, 1)}
+        found: dict[str, list[Performance]] = {}
+        for first, members in families.items():
+            lines = list(dict.fromkeys(members.values()))
+            measured = outcome.along(fitted[first], lines, thresholds, counts)
+            found |= {name: measured[lines.index(line)] for name, line in members.items()}
+        return found
 
     return judge
+
+
+def _line(x: Floats, y: Floats) -> Line | None:
+    """The rising line that takes x to y, if there is one."""
+    if x is y:
+        return 0, 1
+    low, high = x.argmin(), x.argmax()
+    if not (x[high] - x[low] > 1e-6 and y[high] - y[low] > 1e-6):
+        return None
+    slope = float((y[high] - y[low]) / (x[high] - x[low]))
+    intercept = float(y[low] - slope * x[low])
+    return (intercept, slope) if np.abs(intercept + slope * x - y).max() < 1e-11 else None
 
 
 class Optimism:

@@ -286,17 +286,17 @@ class SurvivalValidation:
     def over_time(self) -> Estimates:
         """For each broad risk group, the risk by each of `TIMES` and the rows still at risk."""
         bins, found = np.searchsorted(self.grids.strata, self.risk), []
-        times, wanted = self.follow_up.times, (TIMES * self.follow_up.horizon).round(10)
+        wanted = (TIMES * self.follow_up.horizon).round(10)
         for index in range(len(self.grids.strata) + 1):
             rows = np.flatnonzero(bins == index)
             follow_up = self.follow_up.take(rows)
             at_risk = onwards(follow_up.tally(np.ones(len(rows))))
-            at_risk = at_risk[np.searchsorted(times[:-1], wanted)]
+            at_risk = at_risk[np.searchsorted(follow_up.times[:-1], wanted)]
             risk = np.full(len(wanted), np.nan)
             if len(rows):
                 curve = np.append(0, Censoring(follow_up, self.sample.weights[rows]).incidence())
                 known = (at_risk > 0) | follow_up.reaches_horizon
-                risk[known] = curve[np.searchsorted(times, wanted[known], "right")]
+                risk[known] = curve[np.searchsorted(follow_up.times, wanted[known], "right")]
             found.append((risk, at_risk))
         risks, at_risk = np.swapaxes(found, 0, 1)
         return {"risk": Estimate(risks), "at_risk": Estimate(at_risk)}

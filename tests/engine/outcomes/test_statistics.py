@@ -15,6 +15,7 @@ from calibrant.stats.grids import Grids
 from calibrant.stats.logistic import FitError
 from calibrant.stats.outcomes import Predictions
 from calibrant.stats.pseudo_values import pseudo_values
+from calibrant.stats.resampling import judge_each
 from calibrant.stats.sample import Sample
 from calibrant.stats.survival import TimeToEvent
 from calibrant.stats.survival_validation import link
@@ -150,6 +151,34 @@ def test_counts_give_the_performance_of_the_rows_repeated(competing):
         assert set(found) >= set(outcome.headline)
         for name, value in found.items():
             assert value == pytest.approx(full[name].value, abs=rough.get(name, 1e-9)), name
+
+
+@pytest.mark.parametrize("kind", ["survival", "competing", "binary", "continuous"])
+def test_models_judged_together_have_the_figures_that_each_has_alone(kind):
+    outcome, lp = simulated(competing=0.4 * (kind == "competing"))
+    random = np.random.default_rng(2)
+    noisy = lp + random.normal(size=400)
+    outcome = {
+        "binary": Binary(outcome.sample),
+        "continuous": Continuous(Sample(np.zeros(400)), noisy),
+    }.get(kind, outcome)
+    counts = [random.poisson(1, 400).astype(float), None]
+    fitted = {"own": lp, "line": 0.7 * lp - 0.2, "reversed": -lp - 2, "other": noisy, "same": lp}
+    together = judge_each(outcome, THRESHOLDS)(fitted, counts)
+    for model, values in fitted.items():
+        alone = outcome.performance(values, THRESHOLDS, counts)
+        for found, expected in zip(together[model], alone, strict=True):
+            for name, value in expected.items():
+                rough = 2e-3 if "calibration" in name else 1e-9
+                assert found[name] == pytest.approx(value, abs=rough), (model, name)
+
+
+def test_a_small_part_of_a_cohort_keeps_only_its_own_times():
+    whole = simulated(2000)[0].follow_up
+    part = whole.take(np.arange(50))
+    assert np.array_equal(part.time, whole.time[:50])
+    assert np.array_equal(part.lost, whole.lost[:50])
+    assert (part.horizon, len(part.times) <= 51) == (whole.horizon, True)
 
 
 def test_taking_neighbouring_times_together_leaves_net_benefit_alone(monkeypatch):
