@@ -2,7 +2,7 @@
 
 import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 from pydantic import BaseModel, ConfigDict
@@ -12,13 +12,11 @@ from calibrant.arrays import Floats
 from calibrant.cohorts.flow import PatientFlow
 from calibrant.cohorts.mapping import Mapping, ReadOptions
 from calibrant.cohorts.prepared import PreparedCohort
+from calibrant.display import Displayed
 from calibrant.equations import Model
 from calibrant.stats.estimates import Estimate
 from calibrant.stats.hypotheses import Test
 from calibrant.stats.support import smallest_group
-
-if TYPE_CHECKING:
-    import pandas as pd
 
 FORMAT = 1
 
@@ -123,36 +121,12 @@ class ModelRecord(Record):
         )
 
 
-class Analysed(Record):
+class Analysed(Displayed, Record):
     """The result of any analysis."""
 
     format: Literal[1] = 1
     analysis: str
     software: str = __version__
-
-    def _repr_html_(self) -> str:
-        from calibrant.reports import build_report, html
-
-        return html.notebook(build_report(self))
-
-    def _repr_pretty_(self, printer: Any, cycle: bool) -> None:
-        """What IPython shows where it cannot show HTML."""
-        from calibrant.reports import build_report
-
-        report = build_report(self)
-        printer.text(f"<{report.title}. {report.subtitle}>")
-
-    def to_frame(self, part: str | None = None) -> "pd.DataFrame":
-        """The measures, or the field named (such as "thresholds"), unrounded."""
-        from calibrant.reports import frames
-
-        return frames.to_frame(self, part)
-
-    def to_frames(self) -> dict[str, "pd.DataFrame"]:
-        """Every table of the report, by title, with estimates and limits in columns of their own."""
-        from calibrant.reports import frames
-
-        return frames.tables(self)
 
     def save_report(self, path: str | Path) -> None:
         """Write the report in the format that the extension names: docx, pdf, xlsx, html or zip."""

@@ -12,8 +12,10 @@ from calibrant.api.settings import sort_settings
 from calibrant.api.validation import ModelSource
 from calibrant.equations import Model, load_model
 from calibrant.progress import Progress, silent, within
+from calibrant.reports.progress import shows_progress
 
 
+@shows_progress
 def compare(
     cohort: Any,
     models: Iterable[ModelSource] | ModelSource = (),

@@ -9,8 +9,10 @@ from calibrant.analyses.development.result import DevelopmentResult
 from calibrant.api.settings import sort_settings
 from calibrant.equations import Model, load_model
 from calibrant.progress import Progress, silent, within
+from calibrant.reports.progress import shows_progress
 
 
+@shows_progress
 def develop(cohort: Any, *, progress: Progress = silent, **settings: Any) -> DevelopmentResult:
     """Build a logistic, linear or Cox model. `result.save(path)` writes its file.
 

@@ -10,12 +10,14 @@ from calibrant.equations import load_model
 from calibrant.equations.files import catalog_ids
 from calibrant.errors import InputError
 from calibrant.progress import Progress, silent, within
+from calibrant.reports.progress import shows_progress
 
 if TYPE_CHECKING:
     from calibrant.analyses.impact.result import ImpactResult
     from calibrant.analyses.impact_study.result import ImpactStudyResult
 
 
+@shows_progress
 def impact(
     model: ModelSource,
     cohort: Any,
@@ -40,6 +42,7 @@ def impact(
     return project(loaded, table, given.mapping, given.options, within(progress, 0.2, 1), other)
 
 
+@shows_progress
 def impact_study(
     data: Any,
     *,

@@ -13,8 +13,10 @@ from calibrant.cohorts.mapping import Mapping
 from calibrant.equations import load_model
 from calibrant.errors import InputError
 from calibrant.progress import Progress, silent, within
+from calibrant.reports.progress import shows_progress
 
 
+@shows_progress
 def explain(
     model: ModelSource,
     cohort: Any,

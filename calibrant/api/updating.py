@@ -17,8 +17,10 @@ from calibrant.api.settings import sort_settings
 from calibrant.api.validation import ModelSource
 from calibrant.equations import Model, load_model
 from calibrant.progress import Progress, silent, within
+from calibrant.reports.progress import shows_progress
 
 
+@shows_progress
 def update(
     model: ModelSource, cohort: Any, *, progress: Progress = silent, **settings: Any
 ) -> UpdateResult:
@@ -35,6 +37,7 @@ def update(
     return run_update(prepared, given.options, within(progress, 0.2, 1), models)
 
 
+@shows_progress
 def extend(
     model: ModelSource, cohort: Any, *, progress: Progress = silent, **settings: Any
 ) -> ExtensionResult:

@@ -8,19 +8,24 @@ from calibrant.analyses.options import PredictionOptions, ValidationOptions
 from calibrant.api.settings import sort_settings
 from calibrant.equations import Model, catalog, load_model
 from calibrant.progress import Progress, silent, within
+from calibrant.reports.progress import shows_progress
 
 if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
+
+    from calibrant.reports.models.summary import Catalog
 
 ModelSource = str | Path | Model
 """A catalog id, a model file, `column:NAME`, `score:NAME` or a loaded model."""
 ADDED = ("linear_predictor", "prediction", "reason", "note")
 
 
-def models() -> list[Model]:
-    """The catalog."""
-    return catalog()
+def models() -> "Catalog":
+    """The catalog: a list of models, with `to_frame()`."""
+    from calibrant.reports.models.summary import Catalog
+
+    return Catalog(catalog())
 
 
 def predict(model: ModelSource, cohort: Any, **settings: Any) -> "pd.DataFrame":
@@ -41,6 +46,7 @@ def predicted_rows(model: ModelSource, cohort: Any, **settings: Any) -> "pa.Tabl
     return cohorts.predict_rows(loaded, table, given.mapping, horizon=given.options.horizon)
 
 
+@shows_progress
 def validate(
     model: ModelSource, cohort: Any, *, progress: Progress = silent, **settings: Any
 ) -> "analyses.ValidationResult":

@@ -1,8 +1,7 @@
-"""Run an analysis with a progress bar, and give the user its result."""
+"""Run an analysis, and give the user its result."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -10,7 +9,6 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from calibrant.files import check_destination, write_file
-from calibrant.progress import Progress, silent
 
 if TYPE_CHECKING:
     from calibrant.analyses.results import Analysed
@@ -52,8 +50,7 @@ class Output:
         A reader may close the pipe early. A result that cannot be shared is still shown.
         """
         self._check(inputs, settings)
-        with progress_bar() as progress:
-            result = verb(*inputs, progress=progress, **settings)
+        result = verb(*inputs, **settings)
         self._write(result, inputs)
         try:
             self._write_bundle(result)
@@ -117,24 +114,6 @@ class Output:
         console.print(f"\n{hint}", style="dim")
 
 
-def at_once(verb: Callable[..., Any]) -> Callable[..., Any]:
-    """A verb that is too quick to report its progress."""
-    return lambda *inputs, progress, **settings: verb(*inputs, **settings)
-
-
 def _paths(values: Iterable[Any]) -> list[str | Path]:
     flat = (one for value in values for one in (value if isinstance(value, list) else [value]))
     return [one for one in flat if isinstance(one, str | Path)]
-
-
-@contextmanager
-def progress_bar() -> Iterator[Progress]:
-    """A bar on a terminal's standard error, which is gone when the work ends."""
-    if not sys.stderr.isatty():
-        yield silent
-        return
-    from rich import console, progress
-
-    with progress.Progress(console=console.Console(stderr=True), transient=True) as bar:
-        task = bar.add_task("Starting", total=1)
-        yield lambda share, step: bar.update(task, completed=share, description=step)

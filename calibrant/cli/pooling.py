@@ -11,7 +11,6 @@ from calibrant.cli.output import (
     JsonOption,
     Output,
     ReportOption,
-    at_once,
 )
 from calibrant.cli.parameters import with_settings
 from calibrant.cohorts.mapping import ReadOptions
@@ -31,4 +30,4 @@ def pool(
     **settings: Any,
 ) -> None:
     """Pool validations of one model, and predict how it will do in the next hospital."""
-    Output(as_json, report).deliver(at_once(calibrant.pool), *files, **settings)
+    Output(as_json, report).deliver(calibrant.pool, *files, **settings)

@@ -10,7 +10,6 @@ from calibrant.cli.output import (
     JsonOption,
     Output,
     ReportOption,
-    at_once,
 )
 from calibrant.cli.parameters import with_settings
 
@@ -23,4 +22,4 @@ def sample_size(
     **settings: Any,
 ) -> None:
     """Work out how many patients it takes to validate or develop a model."""
-    Output(as_json, report).deliver(at_once(calibrant.sample_size), purpose, **settings)
+    Output(as_json, report).deliver(calibrant.sample_size, purpose, **settings)

@@ -6,7 +6,7 @@ import calibrant
 from calibrant.analyses.adjustment.options import AdjustmentOptions
 from calibrant.analyses.extension.options import ExtensionOptions
 from calibrant.analyses.update.options import UpdateOptions
-from calibrant.cli.output import BundleOption, JsonOption, Output, ReportOption, SaveOption, at_once
+from calibrant.cli.output import BundleOption, JsonOption, Output, ReportOption, SaveOption
 from calibrant.cli.parameters import CohortArgument, ModelArgument, with_settings
 from calibrant.cohorts.mapping import Mapping, ReadOptions
 
@@ -50,4 +50,4 @@ def adjust(
     **settings: Any,
 ) -> None:
     """Correct a model approximately from your prevalence, without patient rows."""
-    Output(as_json, report, save=save).deliver(at_once(calibrant.adjust), model, **settings)
+    Output(as_json, report, save=save).deliver(calibrant.adjust, model, **settings)

@@ -14,6 +14,7 @@ from pydantic import (
     model_validator,
 )
 
+from calibrant.display import Displayed
 from calibrant.equations.descriptions import (
     Appraisal,
     Citation,
@@ -85,7 +86,7 @@ class Definition(Section):
         return self
 
 
-class Model(Section):
+class Model(Displayed, Section):
     """A prediction model. Make one with `load_model` or `parse_model`, which check it."""
 
     format: Literal["1"]
@@ -219,8 +220,6 @@ class Model(Section):
 
     def __repr__(self) -> str:
         return f"<Model {self.id} version {self.version}: {self.name}>"
-
-    __str__ = __repr__
 
 
 def text_digest(text: str) -> str:

@@ -7,6 +7,7 @@ from pydantic import AfterValidator, ConfigDict, Field, model_validator
 from calibrant import __version__
 from calibrant.analyses.disclosure.rules import FEWEST, STEP
 from calibrant.analyses.results import Measure, Record
+from calibrant.display import Displayed
 from calibrant.equations.fields import Identifier
 from calibrant.stats.estimates import Scale
 
@@ -121,7 +122,7 @@ class Arm(Public):
     events: Count
 
 
-class Bundle(Public):
+class Bundle(Displayed, Public):
     calibrant_bundle: Literal[1] = 1
     """The format's number."""
     software: Annotated[Words, Field(max_length=40)] = __version__
