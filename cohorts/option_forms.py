@@ -42,6 +42,10 @@ class OptionsForm(forms.Form):
             field.help_text, field.required = info.description or "", info.is_required()
             field.error_messages["required"] = "This is needed."
             field.initial = initial.get(name, field.initial)
+            if isinstance(field, forms.MultipleChoiceField) and isinstance(field.initial, str):
+                field.initial = [
+                    field.initial
+                ]  # An address cannot say that it means a list of one.
             self.fields[name] = field
 
     def make_field(self, name: str, info: FieldInfo, choices: Choices | None) -> forms.Field:

@@ -97,6 +97,15 @@ def saved_mappings(
     return list(latest.values())[:5]
 
 
+def parent_analysis(user: Any, chosen: ChosenModel | None, cohort: Cohort) -> Analysis | None:
+    """For an adopted model, the latest fit of its parent to this cohort, whose mapping suits it."""
+    if not (chosen and chosen.model.update):
+        return None
+    parents = [parent.digest for parent in chosen.model.parents]
+    finished = Analysis.objects.visible_to(user).filter(cohort=cohort, job__state=State.DONE)
+    return finished.filter(kind__in=("update", "extension"), version__digest__in=parents).first()
+
+
 def problem_for(user: User, subject: Cohort | Analysis) -> str | None:
     """Why its job was refused. That may quote a cell, so it is for analysts and is audited."""
     problem = subject.problem if user.is_analyst else None

@@ -54,10 +54,7 @@ def adjust(request: HttpRequest) -> HttpResponse:
 
 
 def _adopted(request: HttpRequest, version: ModelVersion) -> HttpResponse:
-    messages.success(
-        request,
-        "The model is yours to use. Only your organisation can see it, until you submit it.",
-    )
+    messages.success(request, "The model is adopted, and yours to use.")
     return redirect(version)
 
 

@@ -123,6 +123,5 @@ class MappingForm:
 
 def options_to_settle(options: OptionsForm) -> list[tuple[str, str]]:
     fields = [(field.auto_id, str(field.label)) for field in options if field.errors]
-    return fields + [
-        ("flow", re.split(r"[:.] ", str(fault))[0]) for fault in options.non_field_errors()
-    ]
+    openings = [re.split(r"[:.] ", str(fault))[0] for fault in options.non_field_errors()]
+    return fields + [("option-problems", opening) for opening in openings]

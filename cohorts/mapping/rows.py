@@ -127,12 +127,13 @@ def _source(model: Model, found: PredictorSuggestion, source: str, columns: list
     return Control(field_name("source", found.name), "Column", source, "select", groups)
 
 
-def _level_options(predictor: Predictor) -> Options:
-    """Under a heading such as `sex`, a bare yes or no would not say which is which."""
+def _level_options(predictor: Predictor, *, hinted: bool = True) -> Options:
+    """Beside a code under a heading such as `sex`, a bare yes or no would not say which is which."""
     options = []
     for level, synonyms in predictor.level_synonyms.items():
-        words = [word for word in synonyms if len(word) > 1 and predictor.ambiguous_in][:2]
-        options.append((level, capfirst(level) + (f" ({', '.join(words)})" if words else "")))
+        words = [word for word in synonyms if len(word) > 1 and " " not in word][:2]
+        hint = f" ({', '.join(words)})" if words and hinted and predictor.ambiguous_in else ""
+        options.append((level, capfirst(level) + hint))
     return options
 
 
@@ -182,7 +183,8 @@ def _add_values(
 
 def _level(name: str, predictor: Predictor, match: LevelMatch, stated: bool) -> Control:
     """A level that the library matched is sent back blank, so that it stays the library's."""
-    options = [*_level_options(predictor), (MISSING, "Missing")]
+    is_code = not any(map(str.isalpha, match.value)) or match.level is None
+    options = [*_level_options(predictor, hinted=is_code), (MISSING, "Missing")]
     if match.level is None:
         options.insert(0, CHOOSE)
     elif not stated:

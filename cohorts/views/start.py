@@ -65,11 +65,12 @@ def _choose_cohort(
 
 def _map(request: HttpRequest, form: MappingForm, earlier: Analysis | None) -> HttpResponse:
     action, file_problem = request.POST.get("action"), None
+    source = earlier or presenters.parent_analysis(form.user, form.chosen, form.cohort)
     if request.method == "POST":
         answers = Answers.posted(request.POST.items())
         options = form.options(request.POST, {}, answers)
     else:
-        mapping = form.first_mapping(earlier)
+        mapping = form.first_mapping(source)
         options = form.options(None, _first_options(request, earlier), form.answers_of(mapping, ()))
         answers = form.answers_of(mapping, form.needs(options).inputs)
     audit.record_read(actor=form.user, action="cohort.previewed", subject=form.cohort)
@@ -93,7 +94,7 @@ def _map(request: HttpRequest, form: MappingForm, earlier: Analysis | None) -> H
         "kind": form.kind,
         "chosen": form.chosen,
         "cohort": form.cohort,
-        "earlier": earlier,
+        "earlier": source,
         "saved": presenters.saved_mappings(form.user, form.kind, form.chosen, form.cohort),
         "screen": screen,
         "prepared": screen.check.prepared,

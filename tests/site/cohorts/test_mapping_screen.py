@@ -182,3 +182,14 @@ def test_headings_and_cells_stay_text(screen_for):
     screen.answer("filter", markup).answer("derive", f"</textarea>{markup}")
     assert "<img src=x" not in screen.html
     assert screen.value("filter") == markup
+
+
+def test_only_a_code_is_shown_examples_of_its_level(screen_for):
+    assert "Yes (current" not in screen_for(ever_smoker=["ex", "never"] * 150).text
+    assert "Yes (current, former)" in screen_for(ever_smoker=[1, 2] * 150).text
+
+
+def test_a_lacking_option_is_asked_for_beside_the_options(site, cohort):
+    html = Screen(site, cohort, start="validation:impact").html
+    assert "Give the threshold" in html.partition("<h2>The outcome")[0]
+    assert 'href="#option-problems"' in html

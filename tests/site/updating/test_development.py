@@ -100,3 +100,9 @@ def test_the_seven_steps_in_a_browser(page):
     page.get_by_role("button", name="Adopt: the new model").click()
     page.get_by_role("link", name="Open the calculator").click()
     expect(page.get_by_text("marker").first).to_be_visible()
+
+
+def test_a_list_of_one_in_the_address_is_ready_to_run(people, client_for, analysis):
+    given = {"from": analysis.pk, "option-against": "mayo-1997", "option-predictors": "age"}
+    screen = Screen(client_for(people.analyst), analysis.cohort, "", "updating:develop", **given)
+    assert "300 rows to analyse" in screen.text

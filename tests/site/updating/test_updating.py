@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 import calibrant
 from registry.models import ModelVersion
 from tests.site.cohorts import data
+from tests.site.cohorts.screen import Screen
 from tests.site.live import accessibility_faults
 from tests.site.updating.analyses import run
 
@@ -64,6 +65,18 @@ def test_an_adopted_model_is_private_names_its_origin_and_is_stored_once(
         "not an external validation"
         in analyst.get(validate(updated.cohort, version.reference).get_absolute_url()).text
     )
+
+
+def test_an_adopted_model_starts_from_its_mapping_and_offers_no_refused_submission(
+    people, client_for, updated, upload
+):
+    analyst = client_for(people.analyst)
+    page = analyst.post(f"/adopt/{updated.pk}/", follow=True).text
+    assert "Submit for review" not in page
+    assert "Prepare a submission" in page
+    ours = ModelVersion.objects.get(organisation=people.analyst.organisation).reference
+    assert Screen(analyst, updated.cohort, ours, "validation:impact").value("outcome") == "cancer"
+    assert Screen(analyst, upload(data.patients(200)), ours).value("outcome") == ""
 
 
 def test_only_a_step_of_a_result_with_new_models_can_be_adopted(people, api_for, updated, analysis):

@@ -9,13 +9,15 @@
   if (!panel) return;
   const frames = JSON.parse(document.getElementById("threshold-frames").textContent);
   const slider = panel.querySelector("input");
+  const hint = panel.querySelector("p").textContent;
   const pictures = document.querySelector(".report .chart").parentElement;
 
   function show() {
     const frame = frames[slider.value];
     slider.setAttribute("aria-valuetext", frame.label);
     panel.querySelector("output").textContent = frame.label;
-    panel.querySelector("p").textContent = frame.text;
+    const moved = slider.value !== slider.defaultValue;
+    panel.querySelector("p").textContent = moved ? frame.text : hint;
     for (const { chart, dataset } of pictures.querySelectorAll(".chart-view")) {
       for (const [name, rows] of Object.entries(frame.data)) {
         if (chart && dataset.spec.includes(`"name":"${name}"`)) chart.data(name, structuredClone(rows)).run();
