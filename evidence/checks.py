@@ -73,7 +73,9 @@ def _doubts(submission: Submission) -> list[str]:
     if bundle and bundle.fixed:
         found.append("A predictor was given one value for everyone, so it is of a modified model.")
     if bundle and bundle.apparent:
-        found.append("The model was fitted on this very cohort, so its figures will not be pooled.")
+        found.append(
+            "The model was fitted on these patients, or many of them, so it is not pooled."
+        )
     if (
         version
         and version.model.ranks_only

@@ -73,7 +73,7 @@ class DescriptionForm(forms.Form):
             field.choices = [("", "Choose"), *source.choices]
         elif source.max_length > 200:
             field.widget = forms.Textarea({"rows": 2})
-        field.label = field.label if required else f"{field.label} (optional)"
+        field.label += " (optional)" if name in checks.OPTIONAL else ""
         self.fields[name] = field
 
     @property
@@ -82,11 +82,17 @@ class DescriptionForm(forms.Form):
 
     @property
     def short(self) -> list[forms.BoundField]:
-        return [field for field in self if field.widget_type not in ("textarea", "clearablefile")]
+        return [field for field in self._added if field not in self.long]
 
     @property
     def long(self) -> list[forms.BoundField]:
-        return [field for field in self if field.widget_type in ("textarea", "clearablefile")]
+        wide = ("textarea", "clearablefile")
+        return [field for field in self._added if field.widget_type in wide]
+
+    @property
+    def _added(self) -> list[forms.BoundField]:
+        """A page lays out for itself the fields that a subclass declares."""
+        return [field for field in self if field.name not in self.base_fields]
 
 
 class EditForm(DescriptionForm):

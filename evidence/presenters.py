@@ -55,6 +55,12 @@ def population_name(key: str) -> str:
     return populations()[key].name if key in populations() else key
 
 
+def c_range(studies: Sequence[Study]) -> tuple[float, float] | None:
+    measures = [study.measures.get("c_statistic") for study in studies if not study.left_out()]
+    found = [one.estimate for one in measures if one and one.estimate is not None]
+    return (min(found), max(found)) if found else None
+
+
 def synthesis(result: PoolingResult) -> SafeString:
     pooled = [pool for pool in result.pools if any(s.pooled for s in pool.measures.values())]
     blocks: list[Block] = [Text(pooling.summary(result, pool)) for pool in pooled]
@@ -67,14 +73,19 @@ def study_rows(result: PoolingResult) -> list[dict[str, Any]]:
     return [
         {
             "study": study,
-            "cells": [
-                cell.removesuffix(")").partition(" (")[::2] for cell in pooling.study_cells(study)
-            ],
+            "cells": _cells(study),
             "about": " · ".join(filter(None, _about(study))),
             "left_out": left_out,
         }
         for study, left_out in zip(result.studies, pooling.omissions(result), strict=True)
     ]
+
+
+def _cells(study: Study) -> list[tuple[str, str, str]]:
+    """Each column's heading, its figure and any interval."""
+    texts = [cell.removesuffix(")").partition(" (") for cell in pooling.study_cells(study)]
+    headings = ("Patients", "Events", "C", "O/E", "Slope")
+    return [(name, text[0], text[2]) for name, text in zip(headings, texts, strict=True)]
 
 
 def _about(study: Study) -> list[str]:

@@ -96,6 +96,21 @@ def _mark_superseded(row: ModelVersion) -> None:
         ModelVersion.objects.filter(pk=version.pk).update(superseded=superseded)
 
 
+def count_validations(*, slug: str, submitted: int) -> None:
+    """The catalog sorts and filters by a model's validations: its file's, and those submitted."""
+    for version in ModelVersion.objects.published().filter(slug=slug):
+        total = version.overview["validations"] + submitted
+        ModelVersion.objects.filter(pk=version.pk).update(validations=total)
+
+
+def _succeed(version: ModelVersion) -> None:
+    """A newly published version replaces the earlier ones, and takes over their evidence."""
+    _mark_superseded(version)
+    published = ModelVersion.objects.published().filter(slug=version.slug)
+    submitted = max(one.validations - one.overview["validations"] for one in published)
+    count_validations(slug=version.slug, submitted=submitted)
+
+
 def _require_holder(actor: User, version: ModelVersion, role: Role) -> None:
     if require_role(actor, role) != version.organisation:
         raise PermissionDenied("Only the organisation that added a model can do this.")
@@ -144,7 +159,7 @@ def publish_model(*, actor: User, version: ModelVersion) -> None:
     _move(
         actor, version, State.SUBMITTED, "model.published", state=State.PUBLISHED, published_at=now
     )
-    _mark_superseded(version)
+    _succeed(version)
 
 
 @transaction.atomic
@@ -197,6 +212,6 @@ def publish_catalog_model(*, model: Model) -> ModelVersion:
             "To publish the change, raise 'version' in its file."
         )
     row.save()
-    _mark_superseded(row)
+    _succeed(row)
     audit.record(actor=None, action="model.published", subject=row)
     return row

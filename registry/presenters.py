@@ -4,6 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any, NamedTuple
 
+from calibrant.analyses.disclosure.models import is_private
 from calibrant.equations import Model, other_units, populations, run_example
 from calibrant.equations.predictors import plural
 from calibrant.reports.models import effects, wording
@@ -46,6 +47,7 @@ def model_page(model: Model) -> dict[str, Any]:
     charts = effects.effect_charts(model) if model.runnable else []
     return equation(model) | {
         "facts": overview(model),
+        "fitted": is_private(model),
         "provenance": PROVENANCE[model.provenance.checked],
         "populations": {key: p for key, p in populations().items() if key in model.populations},
         "predictors": [

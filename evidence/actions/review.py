@@ -157,15 +157,8 @@ def _move(actor: User, submission: Submission, state: State, note: str) -> None:
     )
     notify(actor=actor, submission=submission, state=state)
     if submission.published_at and submission.version:
-        _recount(submission.version)
-
-
-def _recount(of: ModelVersion) -> None:
-    """The catalog sorts and filters by the number of validations."""
-    submitted = records_of(of, Subject.VALIDATION).filter(simulated=False).count()
-    for version in ModelVersion.objects.published().filter(slug=of.slug):
-        total = len(version.model.validations) + submitted
-        ModelVersion.objects.filter(pk=version.pk).update(validations=total)
+        counted = records_of(submission.version, Subject.VALIDATION).filter(simulated=False)
+        registry.count_validations(slug=submission.version.slug, submitted=counted.count())
 
 
 def _publish_model(curator: User, submission: Submission) -> ModelVersion | None:

@@ -1,5 +1,6 @@
 """The panels that the registry's pages include."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from django import template
@@ -12,6 +13,16 @@ from evidence.pools import pooled, records_of, studies_of, validated_models
 from registry.models import ModelVersion
 
 register = template.Library()
+register.filter(presenters.population_name)
+
+
+@register.filter
+def with_external_c(versions: Iterable[ModelVersion]) -> list[tuple[ModelVersion, Any]]:
+    """Each model, with the lowest and highest C among its validations, submitted ones included."""
+    spans = {model.id: presenters.c_range(model.studies) for model in validated_models()}
+    return [
+        (v, spans.get(v.slug) if v.is_published else v.overview["external_c"]) for v in versions
+    ]
 
 
 @register.simple_tag

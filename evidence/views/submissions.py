@@ -57,7 +57,7 @@ def _page(request: HttpRequest, submission: Submission, data: Any = None) -> Htt
         "review": ReviewForm(data, submission, found.repeats)
         if found and pending and reviewer
         else None,
-        "request_for_changes": submission.comments.filter(state=State.CHANGES).last(),
+        "verdict": submission.comments.filter(state=submission.state).last(),
         "comments": submission.comments.select_related("author"),
     }
     return render(request, "evidence/submission.html", context)

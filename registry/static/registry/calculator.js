@@ -4,9 +4,12 @@
     document.getElementById(id),
   );
   form.addEventListener("input", () => answer.classList.add("stale"));
-  answer.addEventListener("htmx:afterSwap", () => {
+  answer.addEventListener("htmx:afterSwap", ({ detail }) => {
     answer.classList.remove("stale");
     unreachable.hidden = true;
+    const pressed = detail.requestConfig.triggeringEvent?.type === "submit";
+    const belowTheForm = answer.getBoundingClientRect().top >= form.getBoundingClientRect().bottom;
+    if (pressed && belowTheForm) answer.parentElement.scrollIntoView();
   });
   for (const failure of ["htmx:sendError", "htmx:responseError"]) {
     form.addEventListener(failure, () => {

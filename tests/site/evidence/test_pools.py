@@ -145,3 +145,16 @@ def test_a_page_s_queries_do_not_grow_with_its_records(
     for url in (mayo().get_absolute_url(), "/populations/incidental-nodules/", "/evidence/"):
         with django_assert_max_num_queries(15):
             client_for(None).get(url)
+
+
+def test_a_new_version_keeps_the_catalog_s_count_of_validations(three):
+    before = mayo()
+    publish_catalog_model(model=parse_model(f"{before.text}\nversion: 2\n"))
+    assert (mayo().version, mayo().validations) == (2, len(before.model.validations) + 3)
+
+
+def test_a_population_s_range_of_c_holds_the_submitted_studies_that_count(
+    three, people, client_for
+):
+    publish(people, draft(people.analyst, {"c": 0.99}, label="D", validation_kind="split-sample"))
+    assert ">0.74 to 0.86</td>" in client_for(None).get("/populations/incidental-nodules/").text

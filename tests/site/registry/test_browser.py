@@ -61,6 +61,24 @@ def test_a_visitor_finds_a_model_and_uses_its_calculator(visitor_page):
     expect(page.locator(".figure")).to_have_count(0)
 
 
+def test_on_a_phone_what_was_asked_for_is_on_the_screen(visitor_page):
+    page = visitor_page
+    page.set_viewport_size({"width": 390, "height": 700})
+    page.goto("/models/?q=swensen")
+    expect(page.locator("#found h3")).to_be_in_viewport()
+    page.get_by_role("link", name="Calculator").click()
+    page.get_by_role("button", name="Calculate").click()
+    expect(page.locator("#answer .empty")).to_be_in_viewport(ratio=1)
+    page.goto("/models/?area=Surgery")
+    expect(page.get_by_label("Clinical area")).to_be_visible()
+    for address, tables in (("/evidence/", "grid"), ("/models/mayo-1997/", "studies")):
+        page.goto(address)
+        widths = page.locator(f".evidence-{tables}").evaluate_all(
+            "all => all.map(t => t.scrollWidth)"
+        )
+        assert max(widths) <= 390
+
+
 def test_an_analyst_adds_a_model_from_a_table(page):
     page.goto("/models/add/")
     page.get_by_label("Name of the model").fill("Browser model")
