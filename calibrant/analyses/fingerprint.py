@@ -53,6 +53,17 @@ def proviso(model: Model) -> list[str]:
     ]
 
 
+def inherited(cohort: PreparedCohort) -> list[str]:
+    """The caution for a model that an analysis builds on, or sets against one that it fits."""
+    if not fitted_on(cohort):
+        return proviso(cohort.model)
+    return [
+        f"“{cohort.model.name}” was itself {HERE}. The correction for optimism does not cover that "
+        "fit, so every figure that draws on it is flattered. Use other patients, or a model that "
+        "was made without these."
+    ]
+
+
 def _digest(cohort: PreparedCohort, inputs: Mapping[str, Floats]) -> str:
     """One hash of the outcomes and a model's inputs in all the complete rows.
 

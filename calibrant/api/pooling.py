@@ -1,14 +1,11 @@
 """Pool validations, and write the bundles that they are shared in."""
 
-import hashlib
-from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
 from calibrant import cohorts
 from calibrant.analyses.disclosure import Bundle, disclose, load_bundle
-from calibrant.analyses.pooling import run
-from calibrant.analyses.pooling.checks import doubts, resemblance
+from calibrant.analyses.pooling import checks, imported, run
 from calibrant.analyses.pooling.options import PoolingOptions
 from calibrant.analyses.pooling.result import PoolingResult
 from calibrant.analyses.pooling.studies import Study
@@ -40,7 +37,9 @@ def pool(*sources: Any, **settings: Any) -> PoolingResult:
         path = Path(source) if isinstance(source, str | Path) else None
         if isinstance(source, Bundle) or (path and _is_json(path)):
             bundles.append(load_bundle(path) if path else source)
-            studies.append(_study(bundles[-1], path.stem if path else f"Study {number}"))
+            studies.append(
+                imported.of_bundle(bundles[-1], path.stem if path else f"Study {number}")
+            )
         else:
             rows, notes = _table(source, path, given.reading)
             studies, cautions = studies + rows, cautions + notes
@@ -48,8 +47,10 @@ def pool(*sources: Any, **settings: Any) -> PoolingResult:
         raise InputError("There is nothing to pool. Give bundles, or a table of studies.")
     if len(bundles) == len(sources) and given.reading != ReadOptions():
         raise InputError("Settings for reading a table do not apply to bundles. Leave them out.")
-    cautions += _cautions(studies)
-    result = run.pool(studies, given.options, model=_model(bundles), cautions=cautions)
+    cautions += checks.cautions(studies)
+    result = run.pool(
+        studies, given.options, model=imported.shared_model(bundles), cautions=cautions
+    )
     return result.model_copy(update={"reading": given.reading})
 
 
@@ -62,45 +63,8 @@ def _is_json(path: Path) -> bool:
     return start.startswith(b"{") or path.suffix.lower() == ".json"
 
 
-def _study(bundle: Bundle, label: str) -> Study:
-    if bundle.analysis != "validation":
-        raise InputError(f"'{label}' is not the bundle of a validation, so it cannot be pooled.")
-    return Study.of_bundle(bundle, label=label, source="imported", cohort=_same(bundle.dumps()))
-
-
-def _same(content: str) -> str:
-    """A cohort's name that only a copy of the same study shares."""
-    return hashlib.sha256(content.encode()).hexdigest()[:12]
-
-
 def _table(source: Any, path: Path | None, reading: ReadOptions) -> tuple[list[Study], list[str]]:
-    from calibrant.analyses.pooling.tables import read_studies
-
     try:
-        rows, notes = read_studies(cohorts.read_cohort(source, reading))
+        return imported.of_table(cohorts.read_cohort(source, reading))
     except InputError as error:
         raise InputError(f"{path.name}: {error}" if path else str(error)) from None
-    for figures, about in rows:
-        if figures.is_impact_study:
-            raise InputError(f"'{about['label']}' is an impact study. Only validations are pooled.")
-        about.setdefault("cohort", _same(about["label"] + figures.model_dump_json()))
-    return [Study.of_paper(figures, **about) for figures, about in rows], notes
-
-
-def _model(bundles: list[Bundle]) -> str | None:
-    models = {bundle.model.digest: bundle.model for bundle in bundles if bundle.model}
-    if len(models) > 1:
-        names = [f"{m.id} version {m.version} (file {m.digest[:8]})" for m in models.values()]
-        raise InputError(
-            f"The bundles are of different models: {' and '.join(names[:2])}. Pool each apart."
-        )
-    return next((model.name for model in models.values()), None)
-
-
-def _cautions(studies: list[Study]) -> list[str]:
-    found = [f"{study.label}: {doubt}" for study in studies for doubt in doubts(study)]
-    by_size = sorted(studies, key=lambda study: (study.n or 0, study.events or 0))
-    for study, other in pairwise(by_size):
-        if study.cohort != other.cohort and (why := resemblance(study, other)):
-            found.append(f"{other.label} may repeat {study.label}: {why}. Both were counted.")
-    return found

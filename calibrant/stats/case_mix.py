@@ -7,6 +7,7 @@ from scipy import special
 
 from calibrant.arrays import Floats
 from calibrant.stats import logistic
+from calibrant.stats.building import dealt
 from calibrant.stats.discrimination import Ranking, concordance, placements
 from calibrant.stats.estimates import Estimate
 from calibrant.stats.sample import Sample
@@ -81,13 +82,8 @@ def membership(sample: Sample, columns: Floats, random: np.random.Generator) -> 
     varied = (columns - columns.mean(axis=1, keepdims=True))[spread > 0] / spread[spread > 0, None]
     columns = np.vstack([np.ones(len(sample)), varied])
     penalty = np.r_[0, np.full(len(varied), MEMBERSHIP_PENALTY)]
-    patient = np.arange(len(sample)) if sample.patient is None else sample.patient
-    cohort = np.zeros(patient.max() + 1)
-    cohort[patient] = sample.event
-    fold = np.empty(len(cohort), np.intp)
-    fold[np.lexsort((random.random(len(cohort)), cohort))] = np.arange(len(cohort)) % FOLDS
     judged, start = np.empty(len(sample)), None
-    for held in fold[patient] == np.arange(FOLDS)[:, None]:
+    for held in dealt(sample, random) % FOLDS == np.arange(FOLDS)[:, None]:
         fit = logistic.fit(
             sample.take(~held), columns[:, ~held], start=start, penalty=penalty, tolerance=1e-3
         )

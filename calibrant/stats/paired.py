@@ -6,6 +6,7 @@ import numpy as np
 from scipy import special
 
 from calibrant.arrays import Floats
+from calibrant.stats.case_mix import observed_concordance
 from calibrant.stats.discrimination import Ranking, placements
 from calibrant.stats.estimates import Estimate
 from calibrant.stats.sample import Sample
@@ -13,15 +14,14 @@ from calibrant.stats.sample import Sample
 
 def concordance_covariance(sample: Sample, rankings: Sequence[Ranking]) -> Floats:
     """DeLong's cov(V1)/n1 + cov(V0)/n0 for several C statistics, or else their sandwich."""
+    if not sample.simple:
+        each = [observed_concordance(sample, one).influence for one in rankings]
+        return sample.covariance(np.array(each))
     places, events = np.array([placements(sample, one) for one in rankings]), sample.event == 1
-    if sample.simple:
-        sides = [places[:, rows] for rows in (events, ~events)]
-        if min(side.shape[1] for side in sides) < 2:
-            return np.full((len(places), len(places)), np.nan)
-        return np.atleast_2d(np.add(*(np.cov(side) / side.shape[1] for side in sides)))
-    share = np.where(events, sample.prevalence, 1 - sample.prevalence)
-    c = np.array([[sample.mean(place)] for place in places])
-    return sample.covariance((places - c) / share)
+    sides = [places[:, rows] for rows in (events, ~events)]
+    if min(side.shape[1] for side in sides) < 2:
+        return np.full((len(places), len(places)), np.nan)
+    return np.atleast_2d(np.add(*(np.cov(side) / side.shape[1] for side in sides)))
 
 
 def mean_covariance(sample: Sample, values: Floats) -> Floats:

@@ -12,6 +12,7 @@ import numpy as np
 from scipy import special
 
 from calibrant.arrays import Floats
+from calibrant.stats.meta import c_variance
 
 Sizes = dict[str, int]
 Z = 1.96
@@ -164,14 +165,8 @@ def for_slope(risks: Risks, width: float) -> int:
     return math.ceil((2 * Z / width) ** 2 / (information @ centred**2))
 
 
-def c_variance(c: float, prevalence: float, n: int) -> float:
-    """Newcombe's C(1 - C)(1 + m(1 - C)/(2 - C) + mC/(1 + C))/(n²f(1 - f)), with m = n/2 - 1."""
-    spread = c * (1 - c) * (1 + (n / 2 - 1) * ((1 - c) / (2 - c) + c / (1 + c)))
-    return spread / (n**2 * prevalence * (1 - prevalence))
-
-
 def for_c_statistic(prevalence: float, c: float, width: float) -> int:
-    return _least(lambda n: 2 * Z * math.sqrt(c_variance(c, prevalence, n)) <= width, 2)
+    return _least(lambda n: 2 * Z * math.sqrt(c_variance(c, n, n * prevalence)) <= width, 2)
 
 
 def for_net_benefit(

@@ -56,21 +56,13 @@ def crude(event: Floats, treated: Floats, count: Floats) -> dict[str, Estimate]:
     odds, spread = risk / (1 - risk), risk * (1 - risk)
     return {
         "risk_difference": Estimate(risk[1] - risk[0], (spread / size).sum()),
-        "risk_ratio": ratio(np.log(risk[1] / risk[0]), (1 / (odds * size)).sum()),
-        "odds_ratio": ratio(np.log(odds[1] / odds[0]), (1 / (spread * size)).sum()),
+        "risk_ratio": Estimate(
+            np.log(risk[1] / risk[0]), (1 / (odds * size)).sum()
+        ).exponentiated(),
+        "odds_ratio": Estimate(
+            np.log(odds[1] / odds[0]), (1 / (spread * size)).sum()
+        ).exponentiated(),
     }
-
-
-def ratio(logarithm: float, variance: float, df: float = np.inf) -> Estimate:
-    value = np.exp(logarithm)
-    return Estimate(value, variance * value**2, "log", df=df)
-
-
-@np.errstate(all="ignore")
-def p_value(estimate: Estimate) -> float:
-    """The two-sided test of no effect that agrees with the estimate's interval."""
-    value, variance = estimate.transformed()
-    return float(2 * special.stdtr(estimate.df, -np.abs(value) / np.sqrt(variance)))
 
 
 class Confounded(ArithmeticError):
@@ -123,10 +115,16 @@ class Comparison:
             total = some.count @ risk + certain
             logs.append(np.log(total))
             gradients.append(columns @ (some.count * risk * (1 - risk)) / total)
-        uncertainty = model.uncertainty(gradients[1] - gradients[0], strict=False)
+        found = {
+            "risk_ratio": (
+                logs[1] - logs[0],
+                *model.uncertainty(gradients[1] - gradients[0], strict=False),
+            ),
+            "odds_ratio": (b[-1], *model.uncertainty(np.eye(len(b))[-1])),
+        }
         return {
-            "risk_ratio": ratio(logs[1] - logs[0], *uncertainty),
-            "odds_ratio": ratio(b[-1], *model.uncertainty(np.eye(len(b))[-1])),
+            name: Estimate(logarithm, variance, df=df).exponentiated()
+            for name, (logarithm, variance, df) in found.items()
         }
 
     def _informative(self) -> Flags:

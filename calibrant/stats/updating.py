@@ -11,6 +11,7 @@ from scipy.linalg import null_space
 
 from calibrant.arrays import Floats
 from calibrant.stats import hypotheses
+from calibrant.stats.building import heuristic
 from calibrant.stats.hypotheses import Test
 from calibrant.stats.logistic import FitError
 from calibrant.stats.regression import Data, Regression
@@ -116,7 +117,7 @@ def _shrink(data: Data, ladder: Ladder, departures: Floats) -> None:
     """Keep max(0, 1 - df/χ²) of the refit's departures from the recalibrated model."""
     test, line = ladder.tests["recalibrate"], ladder.coefficients["recalibrate"]
     ladder.unshrunk = line + departures
-    ladder.shrinkage = 1 - test.df / test.statistic if test.statistic > test.df else 0.0
+    ladder.shrinkage = heuristic(test)
     ladder.coefficients["refit"] = data.regress(
         [INTERCEPT], line + ladder.shrinkage * departures
     ).coefficients

@@ -16,6 +16,7 @@ from calibrant.analyses.development.result import DevelopmentResult, Removed, Ri
 from calibrant.analyses.development.saving import new_model
 from calibrant.analyses.development.setting import Development
 from calibrant.analyses.development.stability import stability
+from calibrant.analyses.fingerprint import inherited
 from calibrant.analyses.options import ValidationOptions
 from calibrant.analyses.refitting.assessment import Assessor, decision_thresholds, part
 from calibrant.analyses.refitting.messages import failure
@@ -88,7 +89,11 @@ def develop(study: Study, progress: Progress = silent) -> DevelopmentResult:
         options=options,
         verdict=judgement,
         summary=summary,
-        cautions=study.cautions + verdict.cautions(found, separated, effects, unshrunk),
+        cautions=[
+            *study.cautions,
+            *(text for rival in study.rivals for text in inherited(rival)),
+            *verdict.cautions(found, separated, effects, unshrunk),
+        ],
         ratio=setting.outcome.ratio,
         characteristics=characteristics(replace(study.cohort, extra={})),
         readiness=ready,

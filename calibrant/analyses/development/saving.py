@@ -1,6 +1,5 @@
 """The new model as a file. Nothing in it is one patient's value."""
 
-import re
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from calibrant.analyses.development.setting import Development
 from calibrant.analyses.development.specification import Variable
 from calibrant.analyses.fingerprint import fingerprint
 from calibrant.analyses.refitting.assessment import part
-from calibrant.analyses.refitting.saving import with_range
+from calibrant.analyses.refitting.saving import slug, with_range
 from calibrant.arrays import Floats
 from calibrant.equations import Expression, Model
 from calibrant.equations.yaml_text import plain
@@ -35,7 +34,6 @@ def new_model(
     }
     variables = [one for one in setting.specification.variables if one.key in used]
     name = options.name or f"Local model for {cohort.model.outcome.name}"
-    slug = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:60].strip("-") or "local-model"
     size = part(setting.fitting).model_dump(exclude_none=True)
     event = None if cohort.kind == "continuous" else sample.event
     fitted_on = size | {
@@ -59,7 +57,7 @@ def new_model(
         },
         float(intercept),
         terms,
-        id=slug + "-points" * bool(points),
+        id=(slug(name) or "local-model") + "-points" * bool(points),
         name=name + ", points score" * bool(points),
         study=study,
         update={"method": "development", "cohort": fitted_on},

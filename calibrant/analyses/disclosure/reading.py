@@ -1,6 +1,5 @@
 """Read a bundle that may have been written anywhere."""
 
-import json
 from pathlib import Path
 from typing import Any
 
@@ -8,6 +7,7 @@ from pydantic import ValidationError
 
 from calibrant.analyses.disclosure.bundle import FORMAT, Bundle
 from calibrant.analyses.disclosure.models import public_model
+from calibrant.decoding import read_json
 from calibrant.equations import parse_model
 from calibrant.errors import InputError
 
@@ -32,7 +32,7 @@ def read_bundle(content: bytes | str) -> Bundle:
             "The file is over 1 MB, and a bundle is far smaller. Check that it is the bundle "
             "and not the cohort."
         )
-    document = _document(content)
+    document = read_json(content, "The bundle", AGAIN)
     _check_format(document)
     try:
         bundle = Bundle.model_validate(document)
@@ -43,26 +43,6 @@ def read_bundle(content: bytes | str) -> Bundle:
         if public_model(model) != model:
             raise InputError(f"The bundle's model file has not passed disclosure control. {AGAIN}")
     return bundle
-
-
-def _document(content: bytes | str) -> Any:
-    try:
-        return json.loads(content, object_pairs_hook=_without_repeats)
-    except InputError:
-        raise
-    except json.JSONDecodeError as error:
-        problem = f"is not valid JSON at line {error.lineno}"
-    except RecursionError:
-        problem = "is nested too deeply"
-    except ValueError:
-        problem = "is not readable as JSON text"
-    raise InputError(f"The file {problem}, so it is not a whole bundle. {AGAIN}")
-
-
-def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    if len(entries := dict(pairs)) < len(pairs):
-        raise InputError(f"The bundle is malformed. It gives one field twice. {AGAIN}")
-    return entries
 
 
 def _check_format(document: Any) -> None:

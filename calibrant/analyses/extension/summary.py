@@ -18,7 +18,7 @@ def finding(first: TestResult, second: TestResult, collinear: bool) -> Finding:
 def summary(added: list[Added], ratio: str | None, main: str, change: Measure) -> str:
     sentences = [_one(added[0], ratio)] if len(added) == 1 else _several(added)
     if change.estimate is not None and change.lower is not None:
-        label = "C" if main.endswith(("_c", "c_statistic")) else main.replace("_", " ").upper()
+        label = "C" if main == "c_statistic" else main.upper()
         sentences.append(
             f"Corrected for optimism, {label} changes by {change.estimate:+.3f} "
             f"({change.lower:+.3f} to {change.upper:+.3f})."

@@ -72,8 +72,8 @@ class ImpactOptions(AnalysisOptions):
     influence: Influence | None = Field(
         None,
         title="Did acting shape the outcome?",
-        description="Could the action, where taken, have changed the outcome (changed-outcome), or "
-        "did it decide whose outcome was checked (decided-verification)? Or both, or neither. "
+        description="Could the action, where taken, have changed the outcome, or did it decide "
+        "whose outcome was checked? Or both, or neither. "
         "Needed for current practice and for a treatment effect.",
     )
     versus: Text | None = Field(

@@ -7,8 +7,10 @@ import numpy as np
 from calibrant.analyses.impact_study.reading import Study
 from calibrant.analyses.impact_study.result import Changes
 from calibrant.analyses.results import Measure, TestResult
+from calibrant.arrays import Floats
 from calibrant.stats import trials
 from calibrant.stats.estimates import Estimate
+from calibrant.stats.paired import p_values
 from calibrant.stats.robust import OneCluster
 
 
@@ -48,7 +50,7 @@ def paired(study: Study) -> dict[str, Any]:
     }
 
 
-def _change(patients: trials.Patients, change: Any) -> Estimate:
+def _change(patients: trials.Patients, change: Floats) -> Estimate:
     mean = patients.mean(change)
     return (
         Estimate(mean.value, note="The decisions did not vary.") if mean.variance < 1e-20 else mean
@@ -72,4 +74,4 @@ def _test(changes: Changes, difference: Estimate, clustered: bool) -> TestResult
         return TestResult(statistic=statistic, df=1, p=p, method="McNemar's exact test")
     if difference.note:
         return TestResult(note=difference.note)
-    return TestResult(p=trials.p_value(difference), method="McNemar's test with CR2 errors")
+    return TestResult(p=float(p_values(difference)), method="McNemar's test with CR2 errors")

@@ -21,6 +21,7 @@ from calibrant.errors import InputError
 from calibrant.progress import Progress, silent
 from calibrant.stats import trials
 from calibrant.stats.outcomes import Estimates
+from calibrant.stats.paired import p_values
 from calibrant.stats.robust import OneCluster
 
 FEW_DEGREES_OF_FREEDOM = 4
@@ -94,7 +95,7 @@ def _compare(study: Study, options: ImpactStudyOptions) -> dict[str, Any]:
     limited = patients.cluster is not None or "series" in found
     return found | {
         "measures": measures | {"number_needed": _number_needed(measures["risk_difference"])},
-        "test": TestResult(p=trials.p_value(tested), method=f"Wald test of the {of}"),
+        "test": TestResult(p=float(p_values(tested)), method=f"Wald test of the {of}"),
         "df": tested.df if limited else None,
         "crude": _measures(crude),
         "adjusted": _measures(adjusted),
@@ -120,7 +121,8 @@ def _particulars(design: Design, layout: Layout) -> dict[str, Any]:
 def _measures(estimates: Estimates) -> dict[str, Measure]:
     """With very few clusters, the limits of a risk difference could pass what is possible."""
     measures = {name: Measure.of(estimate) for name, estimate in estimates.items()}
-    if (one := measures.get("risk_difference")) and one.lower and one.upper:
+    one = measures.get("risk_difference")
+    if one and one.lower is not None and one.upper is not None:
         limits = {"lower": max(one.lower, -1.0), "upper": min(one.upper, 1.0)}
         measures["risk_difference"] = one.model_copy(update=limits)
     return measures

@@ -14,7 +14,6 @@ from calibrant.stats.estimates import Estimate
 from calibrant.stats.logistic import FitError
 from calibrant.stats.robust import Regression
 from calibrant.stats.segmented import TERMS, Segmented, contrasts_at, risks_around
-from calibrant.stats.trials import ratio
 
 FEWEST_PERIODS = 6
 FEWEST_EVENTS = 1
@@ -67,7 +66,7 @@ class _Errors:
         return {
             "risk_difference": _within(risk[1] - risk[0], high - low, np.sqrt(spread)),
             "risk_ratio": _within(risk[1] / risk[0], high / low),
-            "odds_ratio": Measure.of(ratio(odds.value, odds.variance, odds.df)),
+            "odds_ratio": Measure.of(odds.exponentiated()),
         }
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from itertools import pairwise
 
 from calibrant.analyses.disclosure.bundle import SCALES
 from calibrant.analyses.disclosure.rules import STEP
@@ -13,6 +14,15 @@ from calibrant.stats.meta import variance_from_interval
 LABELS = {"c_statistic": "C", "oe_ratio": "O/E", "calibration_slope": "the slope"}
 FACTOR = 2
 """How far a standard error may lie from what other figures imply before it is doubted."""
+
+
+def cautions(studies: list[Study]) -> list[str]:
+    found = [f"{study.label}: {doubt}" for study in studies for doubt in doubts(study)]
+    by_size = sorted(studies, key=lambda study: (study.n or 0, study.events or 0))
+    for study, other in pairwise(by_size):
+        if study.cohort != other.cohort and (why := resemblance(study, other)):
+            found.append(f"{other.label} may repeat {study.label}: {why}. Both were counted.")
+    return found
 
 
 def doubts(study: Study) -> list[str]:

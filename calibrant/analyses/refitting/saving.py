@@ -40,12 +40,15 @@ DESCRIPTIONS = {
 }
 
 
+def slug(name: str) -> str:
+    return "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:60].strip("-")
+
+
 def identity(parent: Model, method: str, name: str | None) -> dict[str, Any]:
     """The id and name of a new model."""
-    slug = "-".join(re.findall(r"[a-z0-9]+", (name or "").lower()))[:60].strip("-")
     suffix = SUFFIXES[method]
     return {
-        "id": slug or f"{parent.id[:45].rstrip('-')}-{suffix.replace(' ', '-')}",
+        "id": slug(name or "") or f"{parent.id[:45].rstrip('-')}-{suffix.replace(' ', '-')}",
         "name": name or f"{parent.name[:150]}, {suffix}",
     }
 
@@ -94,7 +97,8 @@ def model_file(
     return derived(
         part(setting.fitting).model_dump(exclude_none=True) | fitted_on,
         predictors={
-            name: with_range(p, values[name], method) for name, p in draft.predictors.items()
+            name: with_range(p, values[name][setting.fitted], method)
+            for name, p in draft.predictors.items()
         },
         performance=evidence(performance),
     ).text

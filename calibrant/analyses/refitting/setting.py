@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from calibrant.analyses.cautions import cautions
-from calibrant.analyses.fingerprint import HERE, fitted_on, proviso
+from calibrant.analyses.fingerprint import inherited
 from calibrant.analyses.inputs import check_risks, outcome_of, predictions_of
 from calibrant.analyses.refitting.options import RefittingOptions
 from calibrant.arrays import Flags, Floats
@@ -133,14 +133,7 @@ class Setting:
         """About the cohort, and about any parent that was itself fitted on patient rows."""
         found, copy = [], next(iter(self.copies))
         for parent, values in zip(self.parents, self._inputs(self.cohort.values), strict=True):
-            if fitted_on(replace(self.cohort, model=parent, values=values)):
-                found.append(
-                    f"“{parent.name}” was itself {HERE}. The correction for optimism does not "
-                    "cover that fit, so every figure here is flattered. Start from the model that "
-                    "it came from, or use other patients."
-                )
-            else:
-                found += proviso(parent)
+            found += inherited(replace(self.cohort, model=parent, values=values))
         return found + cautions(self.cohort, self.predictions(copy)[0])
 
     def _columns(self, copy: Completed) -> Floats:

@@ -15,7 +15,6 @@ from calibrant.stats.estimates import Estimate
 from calibrant.stats.logistic import FitError
 from calibrant.stats.outcomes import Estimates, Outcome, Predictions
 from calibrant.stats.sample import Sample
-from calibrant.stats.sample_size import c_variance
 
 UNPUBLISHED = "The model's file gives no C statistic for its development sample."
 NO_FIT = "The predictions cannot be fitted to these outcomes."
@@ -96,7 +95,7 @@ def published_concordance(cohort: PreparedCohort) -> Estimate:
     elif c.lower is not None and c.upper is not None:
         variance = ((c.upper - c.lower) / (2 * meta.Z)) ** 2
     else:
-        variance = c_variance(c.estimate, rate, n) if n and rate and rate < 1 else np.nan
+        variance = meta.c_variance(c.estimate, n, n * rate) if n and rate and rate < 1 else np.nan
     return Estimate(c.estimate, variance, "logit", note="Its precision was not published.")
 
 

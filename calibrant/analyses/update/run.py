@@ -1,7 +1,6 @@
 """Update a model on a prepared cohort."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,12 +15,13 @@ from calibrant.analyses.refitting.assessment import (
 )
 from calibrant.analyses.refitting.dormant import asleep
 from calibrant.analyses.refitting.messages import failure, too_small
-from calibrant.analyses.refitting.saving import model_file
 from calibrant.analyses.refitting.setting import HELD_OUT, Setting
-from calibrant.analyses.results import Measure, ModelRecord, TestResult, provenance
-from calibrant.analyses.update import planning, summary
+from calibrant.analyses.results import ModelRecord, TestResult, provenance
+from calibrant.analyses.update import planning
 from calibrant.analyses.update.options import UpdateOptions
-from calibrant.analyses.update.result import Step, UpdateResult
+from calibrant.analyses.update.result import UpdateResult
+from calibrant.analyses.update.steps import described
+from calibrant.analyses.update.summary import summary
 from calibrant.arrays import Floats
 from calibrant.cohorts import PreparedCohort, SettingError
 from calibrant.equations import Model
@@ -69,7 +69,7 @@ def update(
     )
     progress(0.9, "Measuring each step")
     assessor = Assessor(setting, thresholds, optimism)
-    steps = {name: _step(setting, ladder, assessor, name) for name in _shown(setting, plan)}
+    steps = described(plan, ladder, assessor)
     chosen = steps[method].performance
     assert chosen is not None
     ratio = chosen.measures.get("oe_ratio")
@@ -79,7 +79,7 @@ def update(
         options=options,
         method=method,
         offered=offered,
-        summary=_summary(setting, ladder, steps, method, automatic, offered),
+        summary=summary(setting, ladder, steps, method, automatic, offered),
         cautions=_cautions(setting, ladder, method),
         measures=chosen.measures,
         steps=steps,
@@ -149,86 +149,6 @@ def _method(setting: Setting, ladder: Ladder, options: UpdateOptions) -> str:
     return method
 
 
-def _shown(setting: Setting, plan: Plan) -> list[str]:
-    simple = ["original", "intercept", "recalibrate"] if plan.has_original else ["recalibrate"]
-    if len(setting.parents) > 1:
-        return [
-            *simple,
-            *(f"model {index + 2}" for index in range(len(setting.parents) - 1)),
-            "stack",
-        ]
-    return [*simple, "revise", "refit"] if plan.has_original else simple
-
-
-def _step(setting: Setting, ladder: Ladder, assessor: Assessor, name: str) -> Step:
-    if name in summary.LABELS:
-        label = (
-            "Score to risk"
-            if setting.parents[0].ranks_only and name == "recalibrate"
-            else summary.LABELS[name]
-        )
-    else:
-        label = f"{setting.parents[int(name.split()[1]) - 1].name}, recalibrated"
-    if name in ladder.failures:
-        return Step(label=label, reason=failure(setting, ladder.failures[name]))
-    if name not in ladder.coefficients:
-        unasked = name == "revise" and setting.refit[0]
-        return Step(
-            label=label,
-            reason="No predictor was chosen for revision."
-            if unasked
-            else planning.no_terms(setting),
-        )
-    coefficients = ladder.coefficients[name]
-    shrinkage = ladder.shrinkage if name == "refit" else None
-    performance = assessor.assess(name, coefficients, fitted=name != "original")
-    return Step(
-        label=label,
-        performance=performance,
-        estimates=_estimates(setting, ladder, name),
-        coefficients=_flattened(setting, coefficients),
-        model_file=model_file(setting, name, coefficients, performance, shrinkage=shrinkage)
-        if name in summary.LABELS
-        else None,
-    )
-
-
-def _estimates(setting: Setting, ladder: Ladder, step: str) -> dict[str, Measure]:
-    if step == "stack":
-        names = ["intercept", *(parent.id for parent in setting.parents)]
-        note = "A weight that is bounded at 0 has no usual interval."
-        return {
-            name: Measure(estimate=value, note=note)
-            for name, value in zip(names, ladder.coefficients[step].tolist(), strict=True)
-        }
-    if step not in ladder.regressions:
-        return {}
-    regression = ladder.regressions[step]
-    names = [
-        "intercept",
-        *["slope"] * len(setting.parents),
-        *(setting.design.terms if setting.design else []),
-    ]
-    estimates = {names[column]: regression.estimate({column: 1}) for column in regression.used}
-    if step == "refit":  # Terms that could not be fitted hold part of what the others absorbed.
-        assert ladder.unshrunk is not None
-        values = _flattened(setting, ladder.unshrunk)
-        estimates = {
-            name: replace(estimate, value=values[name]) for name, estimate in estimates.items()
-        }
-    return {name: Measure.of(estimate) for name, estimate in estimates.items()}
-
-
-def _flattened(setting: Setting, coefficients: Floats) -> dict[str, float]:
-    """The linear predictor multiplied out into the model's own terms."""
-    if not ((design := setting.design) and setting.refit[0]):
-        return {}
-    constant = setting.first[ORIGINAL, 0] - design.coefficients @ setting.first[setting.terms, 0]
-    terms = (coefficients[ORIGINAL] * design.coefficients + coefficients[setting.terms]).round(14)
-    intercept = float(coefficients[INTERCEPT] + coefficients[ORIGINAL] * constant)
-    return {"intercept": intercept} | dict(zip(design.terms, terms.tolist(), strict=True))
-
-
 def _revision_test(setting: Setting, ladder: Ladder, plan: Plan) -> TestResult | None:
     if "revise" not in ladder.regressions:
         return None
@@ -242,42 +162,6 @@ def _revision_test(setting: Setting, ladder: Ladder, plan: Plan) -> TestResult |
 def _models(setting: Setting) -> dict[str, Any]:
     records = [ModelRecord.of(parent, setting.cohort.mapping) for parent in setting.parents]
     return {"model": records[0], "stacked": records[1:]}
-
-
-def _summary(
-    setting: Setting,
-    ladder: Ladder,
-    steps: dict[str, Step],
-    method: str,
-    automatic: bool,
-    offered: str | None,
-) -> str:
-    before, after = (
-        steps["original"].performance if "original" in steps else None,
-        steps[method].performance,
-    )
-    assert after is not None
-    if method == "stack":
-        sentences = [
-            summary.stacking(
-                [parent.name for parent in setting.parents],
-                ladder.coefficients[method][1:].tolist(),
-            )
-        ]
-    elif before is None:
-        sentences = [
-            "The score was turned into a prediction for these patients, by fitting an intercept and a slope."
-        ]
-    else:
-        sentences = [
-            summary.why(ladder, method, not automatic),
-            summary.effect(ladder, method, setting.outcome.ratio),
-        ]
-    if offered:
-        sentences.append(summary.offer(after.measures["oe_ratio"]))
-    elif before and method != "original":
-        sentences.append(summary.gain(before, after))
-    return " ".join(filter(None, sentences))
 
 
 def _cautions(setting: Setting, ladder: Ladder, method: str) -> list[str]:

@@ -2,17 +2,11 @@
 
 from calibrant.analyses.phrases import listed, p_phrase
 from calibrant.analyses.refitting.result import Assessment
+from calibrant.analyses.refitting.setting import Setting
 from calibrant.analyses.results import Measure
+from calibrant.analyses.update.result import Step
 from calibrant.stats.updating import INTERCEPT, ORIGINAL, Ladder
 
-LABELS = {
-    "original": "Original",
-    "intercept": "New intercept",
-    "recalibrate": "New intercept and slope",
-    "revise": "Revised coefficients",
-    "refit": "Refitted",
-    "stack": "Stacked",
-}
 CHANGES = {
     "original": "no change",
     "intercept": "a new intercept",
@@ -22,7 +16,43 @@ CHANGES = {
 }
 
 
-def why(ladder: Ladder, method: str, asked: bool) -> str:
+def summary(
+    setting: Setting,
+    ladder: Ladder,
+    steps: dict[str, Step],
+    method: str,
+    automatic: bool,
+    offered: str | None,
+) -> str:
+    before, after = (
+        steps["original"].performance if "original" in steps else None,
+        steps[method].performance,
+    )
+    assert after is not None
+    if method == "stack":
+        sentences = [
+            _stacking(
+                [parent.name for parent in setting.parents],
+                ladder.coefficients[method][1:].tolist(),
+            )
+        ]
+    elif before is None:
+        sentences = [
+            "The score was turned into a prediction for these patients, by fitting an intercept and a slope."
+        ]
+    else:
+        sentences = [
+            _why(ladder, method, not automatic),
+            _effect(ladder, method, setting.outcome.ratio),
+        ]
+    if offered:
+        sentences.append(_offer(after.measures["oe_ratio"]))
+    elif before and method != "original":
+        sentences.append(_gain(before, after))
+    return " ".join(filter(None, sentences))
+
+
+def _why(ladder: Ladder, method: str, asked: bool) -> str:
     """The reason for a step of the ladder."""
     tests, largest = ladder.tests, CHANGES[ladder.largest]
     if asked:
@@ -47,7 +77,7 @@ def why(ladder: Ladder, method: str, asked: bool) -> str:
     return f"The smallest change that these patients call for is {CHANGES[method]}. {reason}."
 
 
-def effect(ladder: Ladder, method: str, ratio: str | None) -> str:
+def _effect(ladder: Ladder, method: str, ratio: str | None) -> str:
     """What the change does to a prediction."""
     coefficients = ladder.coefficients[method]
     if method == "intercept":
@@ -69,7 +99,7 @@ def effect(ladder: Ladder, method: str, ratio: str | None) -> str:
     return ""
 
 
-def offer(ratio: Measure) -> str:
+def _offer(ratio: Measure) -> str:
     direction = "more" if (ratio.estimate or 0) > 1 else "fewer"
     return (
         f"Even so, there were {direction} events than it expected (observed/expected {ratio.estimate:.2f}, "
@@ -77,7 +107,7 @@ def offer(ratio: Measure) -> str:
     )
 
 
-def gain(before: Assessment, after: Assessment) -> str:
+def _gain(before: Assessment, after: Assessment) -> str:
     """The change in the overall error, on held-out rows if there are any."""
     old, new = (each.held_out or each.measures for each in (before, after))
     name, label = (
@@ -93,7 +123,7 @@ def gain(before: Assessment, after: Assessment) -> str:
     return f"{where}, the {label} {'improves' if end < start else 'worsens'} from {shown[0]} to {shown[1]}."
 
 
-def stacking(names: list[str], weights: list[float]) -> str:
+def _stacking(names: list[str], weights: list[float]) -> str:
     used = [
         f"{weight:.2f} on {name}" for name, weight in zip(names, weights, strict=True) if weight
     ]

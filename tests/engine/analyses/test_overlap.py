@@ -48,6 +48,8 @@ def judged(model, frame):
         calibrant.explain(model, frame, outcome="y"),
         calibrant.impact(model, frame, outcome="y", threshold=0.2),
         update(frame, model),
+        calibrant.update("score:noise", frame, stack_with=[model], **QUICK),
+        calibrant.develop(frame, predictors=["a", "b"], against=[model], **QUICK),
         calibrant.extend(model, frame, add="patient", **QUICK),
     ]
 
@@ -59,8 +61,9 @@ def test_every_analysis_recognises_an_overlap_or_states_its_condition():
     for result in (comparison, explanation, *refits):
         assert "or on many of them" in " ".join(result.cautions)
     for frame in (FRESH, FITTING[:80]):  # Too few to be recognised.
-        assert not calibrant.validate(model, frame, outcome="y").apparent
-        for result in judged(model, frame):
+        validation = calibrant.validate(model, frame, outcome="y")
+        assert not validation.apparent
+        for result in (validation, *judged(model, frame)):
             (caution,) = (text for text in result.cautions if PROVISO in text)
             assert "“Spring”" in caution
     assert not any(PROVISO in " ".join(one.cautions) for one in judged(simulated.MODEL, FRESH))
@@ -70,6 +73,11 @@ def test_held_out_rows_are_no_overlap():
     model = update(hold_out="patient >= 1000").new_model()
     assert calibrant.validate(model, FITTING[:1000], outcome="y").apparent
     assert not calibrant.validate(model, FITTING[1000:], outcome="y").apparent
+
+
+def test_held_out_rows_do_not_widen_the_range_that_a_model_is_known_in():
+    result = update(FITTING.assign(a=FITTING.a.mask(FITTING.index == 0, 40)), hold_out="a > 2")
+    assert result.new_model().predictors["a"].development.high == 2
 
 
 def test_a_bundle_holds_no_sketch():

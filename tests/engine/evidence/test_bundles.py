@@ -54,7 +54,7 @@ def test_what_is_no_bundle_is_refused_with_the_reason(text, result):
         b"\xff\xd8\xff\xe0 a photograph": "not readable",
         "": "not valid JSON",
         "[1]": "not a Calibrant bundle",
-        text.replace("{", '{"n": 15,', 1): "one field twice",
+        text.replace("{", '{"n": 15,', 1): "gives 'n' twice",
         result.model_dump_json(): "full result, with exact counts",
     }.items():
         with pytest.raises(InputError, match=reason):
