@@ -13,7 +13,7 @@ from calibrant.stats.binary_validation import BinaryValidation
 from calibrant.stats.classification import benefits
 from calibrant.stats.discrimination import running_total
 from calibrant.stats.grids import Grids
-from calibrant.stats.outcomes import Line, Outcome, Performance, Predictions
+from calibrant.stats.outcomes import Counts, Line, Outcome, Performance, Predictions
 from calibrant.stats.sample import Sample
 
 
@@ -60,7 +60,7 @@ class Binary(Outcome):
         linear_predictor: Floats,
         lines: Sequence[Line],
         thresholds: Floats,
-        counts: Sequence[Floats | None],
+        counts: Counts,
     ) -> list[list[Performance]]:
         """The rows are sorted once, and each resample only changes their weights.
 
@@ -68,17 +68,18 @@ class Binary(Outcome):
         """
         event, gain = self.sample.event, benefits(thresholds).T
         pairs = Predictions(linear_predictor, linear_predictor).ranking().pairs(event)
-        risks = [special.expit(a + b * linear_predictor) for a, b in lines]
+        risks = [logistic.risk_of(a + b * linear_predictor) for a, b in lines]
         errors = [(event - risk) ** 2 for risk in risks]
         sides = (pairs.others, pairs.events) if len(thresholds) else (pairs.events[:0],) * 2
         cuts = [[risk[rows].searchsorted(thresholds) for rows in sides] for risk in risks]
         found: list[list[Performance]] = [[] for _ in lines]
         for count in counts:
             sample = self.sample if count is None else self.sample.counted(count)
-            rate, c = sample.prevalence, pairs.area(sample.weights)
+            weight = sample.weights if count is None or self.sample.weight is not None else count
+            rate, c, total = sample.prevalence, pairs.area(weight), weight.sum()
             intercept, slope, loss = _recalibrated(sample, linear_predictor)
             cox_snell, nagelkerke = overall.explained(loss, rate)
-            below = [running_total(sample.weights[rows]) for rows in sides]
+            below = [running_total(weight[rows]) for rows in sides]
             for own, (a, b), risk, error, cut in zip(
                 found, lines, risks, errors, cuts, strict=True
             ):
@@ -96,7 +97,7 @@ class Binary(Outcome):
                         / (1 - rate),
                         "r2_cox_snell": cox_snell,
                         "r2_nagelkerke": nagelkerke,
-                        "net_benefit": (gain * flagged).sum(axis=0) / len(event),
+                        "net_benefit": (gain * flagged).sum(axis=0) / total,
                     }
                 )
         return found

@@ -69,6 +69,8 @@ class BinaryValidation:
     def measures(self) -> Estimates:
         return self.discrimination() | self.observed_risk() | self.slope() | self.absolute()
 
+    brief = measures
+
     def net_benefit(self, thresholds: Floats) -> Estimates:
         return self.at(thresholds).net_benefit()
 

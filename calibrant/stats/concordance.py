@@ -107,13 +107,16 @@ class Pairs:
         A pair with an earlier competing event at s weighs 1/(G(t-)·G(s-)) (Wolbers and others).
         Variances are by the infinitesimal jackknife, with G taken as fixed.
         """
-        inverse = np.stack([np.ones(len(sample)), censoring.inverse])
-        totals = np.zeros((2, 2, len(sample)))
+        harrell, uno = self.weighted(sample, np.stack([np.ones(len(sample)), censoring.inverse]))
+        return harrell, uno
+
+    def weighted(self, sample: Sample, inverse: Floats) -> list[Estimate]:
+        """A concordance for each row of `inverse`, which is as `values` takes it."""
+        totals = np.zeros((2, *inverse.shape))
         for events, others in self._sides(sample.weights[None], inverse) if self.top else []:
             totals[:, :, events.rows] += self._of_events(events, others)
             totals[:, :, others.rows] += np.multiply(_partners(others, events), others.weights)
-        harrell, uno = (_estimate(sample, *totals[:, kind]) for kind in (0, 1))
-        return harrell, uno
+        return [_estimate(sample, *totals[:, kind]) for kind in range(len(inverse))]
 
 
 def _estimate(sample: Sample, right: Floats, usable: Floats) -> Estimate:

@@ -106,7 +106,7 @@ class _Followed(Sets):
         return table.variance(level, slope) / len(table.sample) ** 2
 
 
-def sets_of(outcome: Outcome, sorting: Sorting, counts: Floats | None = None) -> Sets:
+def sets_of(outcome: Outcome, sorting: Sorting, counts: Integers | None = None) -> Sets:
     """`counts` says how often a resample drew each row."""
     sample = outcome.sample if counts is None else outcome.sample.counted(counts)
     if isinstance(outcome, TimeToEvent):

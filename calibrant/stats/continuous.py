@@ -10,7 +10,7 @@ from calibrant.arrays import Flags, Floats, Integers
 from calibrant.stats import linear
 from calibrant.stats.continuous_validation import ContinuousValidation
 from calibrant.stats.grids import Grids
-from calibrant.stats.outcomes import Line, Outcome, Performance, Predictions
+from calibrant.stats.outcomes import Counts, Line, Outcome, Performance, Predictions
 from calibrant.stats.sample import Sample
 
 
@@ -58,7 +58,7 @@ class Continuous(Outcome):
         linear_predictor: Floats,
         lines: Sequence[Line],
         thresholds: Floats,
-        counts: Sequence[Floats | None],
+        counts: Counts,
     ) -> list[list[Performance]]:
         samples = [self.sample if c is None else self.sample.counted(c) for c in counts]
         return [[self._fit_of(a + b * linear_predictor, one) for one in samples] for a, b in lines]

@@ -55,6 +55,8 @@ class ContinuousValidation:
             "oe_ratio": self._ratio(),
         }
 
+    brief = measures
+
     def _explained(self) -> Estimate:
         """1 - MSE/variance for the predictions as given, so a biased model can score below 0."""
         squares, spread = self.errors**2, (self.values - self.sample.mean(self.values)) ** 2

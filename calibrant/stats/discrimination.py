@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 
 from calibrant.arrays import Floats, Integers
-from calibrant.stats.estimates import Estimate
+from calibrant.stats.estimates import Estimate, Numbers
 from calibrant.stats.sample import Sample
 
 
@@ -61,17 +61,17 @@ class Pairs:
     below: Integers
     at_most: Integers
 
-    def area(self, weight: Floats) -> float:
-        """C; NaN if either outcome has no weight."""
+    def area(self, weight: Floats | Integers) -> float:
+        """C; NaN if either outcome has no weight. Whole numbers add up several times as fast."""
         own, running = weight.take(self.events), running_total(weight.take(self.others))
         pairs = float(own.sum() * running[-1])
         twice = float(own @ (running.take(self.below) + running.take(self.at_most)))
         return twice / (2 * pairs) if pairs else np.nan
 
 
-def running_total(values: Floats) -> Floats:
+def running_total(values: Numbers) -> Numbers:
     """The sum of the first 0, 1, 2... values."""
-    totals = np.zeros(len(values) + 1)
+    totals = np.zeros(len(values) + 1, values.dtype)
     values.cumsum(out=totals[1:])
     return totals
 

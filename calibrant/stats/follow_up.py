@@ -60,8 +60,12 @@ class FollowUp:
     @cached_property
     def reaches_horizon(self) -> bool:
         """Whether the risk at the horizon is known without extrapolating."""
-        last = self.step == self.step.max(initial=0)
-        return bool(last.any() and not self.lost[last].any())
+        return self.reached_by(np.ones(len(self.step), bool))
+
+    def reached_by(self, rows: Flags) -> bool:
+        """The same, from some of the rows."""
+        last = rows & (self.step == (self.step * rows).max(initial=0))
+        return bool(last.any() and not (last & self.lost).any())
 
     def take(self, rows: Integers | Flags) -> Self:
         """A small part keeps only its own times, so that work on it does not grow with the whole."""

@@ -135,9 +135,9 @@ class Thresholds:
         self._bins = np.searchsorted(thresholds, prediction, side="right")
         self._flagged = ~np.tri(len(thresholds), len(thresholds) + 1, dtype=bool)
 
-    def benefit(self, rough: bool = False) -> Floats:
-        """The model's net benefit, without its variance."""
-        table = Timetable(self.sample, self.follow_up, self._bins, self._flagged, rough)
+    def benefit(self, sample: Sample, rough: bool) -> Floats:
+        """The model's net benefit, without its variance, as a `sample` weights the same rows."""
+        table = Timetable(sample, self.follow_up, self._bins, self._flagged, rough)
         return table.size * self._worth(table.risk) / len(self.sample)
 
     def _worth(self, risk: Floats) -> Floats:

@@ -121,12 +121,17 @@ def newton_step(information: Floats, gradient: Floats, *, first: bool) -> Floats
 
 
 @np.errstate(over="ignore")
+def risk_of(linear_predictor: Floats) -> Floats:
+    """`special.expit`, three times as fast."""
+    return 1 / (1 + np.exp(-linear_predictor))
+
+
 def _derivatives(sample: Sample, columns: Floats, predictor: Floats) -> tuple[Floats, Floats]:
     gradient, information = np.zeros(len(columns)), np.zeros((len(columns), len(columns)))
     for first in range(0, len(predictor), BLOCK):
         rows = slice(first, first + BLOCK)
         block = columns[:, rows]
-        risk = 1 / (1 + np.exp(-predictor[rows]))  # three times as fast as `special.expit`
+        risk = risk_of(predictor[rows])
         residual, variance = sample.event[rows] - risk, risk * (1 - risk)
         if sample.weight is not None:
             residual *= sample.weights[rows]

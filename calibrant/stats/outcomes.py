@@ -16,6 +16,8 @@ from calibrant.stats.sample import Sample
 
 Estimates = dict[str, Estimate]
 Performance = dict[str, float | Floats]
+Counts = Sequence[Integers | None]
+"""For each of some resamples, how often each row was drawn. None means once."""
 Line = tuple[float, float]
 """An intercept and a positive slope."""
 
@@ -52,6 +54,9 @@ class Validation(Protocol):
 
     def measures(self) -> Estimates:
         """Every summary measure, with its variance."""
+
+    def brief(self) -> Estimates:
+        """The same, less any measure of ranking beyond the main one that is slow to find."""
 
     def curve(self) -> Estimates:
         """`curve`: the observed value at each of the grid's predicted ones."""
@@ -107,12 +112,12 @@ class Outcome(ABC):
         """Undo the link."""
 
     def performance(
-        self, linear_predictor: Floats, thresholds: Floats, counts: Sequence[Floats | None]
+        self, linear_predictor: Floats, thresholds: Floats, counts: Counts
     ) -> list[Performance]:
         """Quick estimates without variances, for resampling: one set for each of `counts`.
 
-        A count says how often each row was drawn; None means once. Each set has the `headline`
-        measures and, for risks, `net_benefit` at the thresholds. What is undefined is NaN.
+        Each set has the `headline` measures and, for risks, `net_benefit` at the thresholds. What
+        is undefined is NaN.
         """
         return self.along(linear_predictor, [(0, 1)], thresholds, counts)[0]
 
@@ -122,7 +127,7 @@ class Outcome(ABC):
         linear_predictor: Floats,
         lines: Sequence[Line],
         thresholds: Floats,
-        counts: Sequence[Floats | None],
+        counts: Counts,
     ) -> list[list[Performance]]:
         """The `performance` of each a + b·LP. They rank alike, and one recalibration serves all."""
 

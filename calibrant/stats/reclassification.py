@@ -4,8 +4,26 @@ import numpy as np
 
 from calibrant.arrays import Floats
 from calibrant.stats.estimates import Estimate
-from calibrant.stats.outcomes import Estimates
+from calibrant.stats.outcomes import Estimates, Performance
 from calibrant.stats.sample import Sample
+
+
+def movements(old: Floats, new: Floats, thresholds: Floats) -> dict[str, Floats]:
+    """Each row's rise in risk, whether it changes category (1, 0 or -1), and whether it moves at all."""
+    crossed = sum((new >= cut) * 1.0 - (old >= cut) for cut in thresholds)
+    rise = new - old
+    return {"idi": rise, "nri": np.sign(crossed), "nri_continuous": np.sign(rise.round(12))}
+
+
+def values(sample: Sample, moves: dict[str, Floats]) -> Performance:
+    """`improvement` without its variances, for a resample."""
+    events = sample.weights * sample.event
+    others = sample.weights - events
+    events, others = events / events.sum(), others / others.sum()
+    found: Performance = {"idi": (events - others) @ moves["idi"]}
+    for name in ("nri", "nri_continuous"):
+        found |= {f"{name}_events": events @ moves[name], f"{name}_others": -others @ moves[name]}
+    return found
 
 
 def improvement(sample: Sample, old: Floats, new: Floats, thresholds: Floats) -> Estimates:
@@ -14,9 +32,9 @@ def improvement(sample: Sample, old: Floats, new: Floats, thresholds: Floats) ->
     The NRI of events is the share moved up less the share moved down, and that of non-events the
     reverse: between the categories that the thresholds make, and in any amount (continuous).
     """
-    bands = [np.searchsorted(thresholds, risk, side="right") for risk in (old, new)]
-    moves = {"nri": np.sign(bands[1] - bands[0]), "nri_continuous": np.sign((new - old).round(12))}
-    events, others = (_mean_among(sample, new - old, outcome, ddof=1) for outcome in (1, 0))
+    moves = movements(old, new, thresholds)
+    rise = moves.pop("idi")
+    events, others = (_mean_among(sample, rise, outcome, ddof=1) for outcome in (1, 0))
     found = {"idi": _estimate(sample, events[0] - others[0], events[1] - others[1])}
     for name, move in moves.items():
         found[f"{name}_events"] = _estimate(sample, *_mean_among(sample, move, 1))

@@ -1,7 +1,7 @@
 """The bootstrap: resamples of whole patients, and the optimism of whatever is fitted in them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -10,7 +10,7 @@ import numpy as np
 
 from calibrant.arrays import Floats, Integers
 from calibrant.stats.estimates import Estimate
-from calibrant.stats.outcomes import Line, Outcome, Performance
+from calibrant.stats.outcomes import Counts, Line, Outcome, Performance
 from calibrant.stats.sample import Sample
 
 BOOTSTRAP_STREAM = 2
@@ -26,28 +26,24 @@ class Resample:
     drawn: Integers
     owner: Integers | None
 
-    @property
-    def counts(self) -> Floats:
+    @cached_property
+    def counts(self) -> Integers:
         """How often each row was drawn."""
-        return self._copies.astype(float)
+        return self.drawn if self.owner is None else self.drawn[self.owner]
 
     @cached_property
     def rows(self) -> Integers:
-        copies = self._copies
-        return np.repeat(np.arange(len(copies)), copies)
+        return np.repeat(np.arange(len(self.counts)), self.counts)
 
     @cached_property
     def patient(self) -> Integers | None:
         """The patient of each drawn row. One drawn twice counts as two."""
         if self.owner is None:
             return None
-        copies = self._copies
-        copy = np.arange(len(self.rows)) - np.repeat(copies.cumsum() - copies, copies)
+        copy = np.arange(len(self.rows)) - np.repeat(
+            self.counts.cumsum() - self.counts, self.counts
+        )
         return (self.drawn.cumsum() - self.drawn)[self.owner[self.rows]] + copy
-
-    @property
-    def _copies(self) -> Integers:
-        return self.drawn if self.owner is None else self.drawn[self.owner]
 
 
 def streams(seed: int, count: int) -> list[np.random.SeedSequence]:
@@ -71,16 +67,14 @@ Procedure = Callable[[Outcome, Integers], Mapping[str, Floats]]
 
 It is given those rows' outcomes and their positions. A model that cannot be fitted is left out.
 """
-Judge = Callable[[Mapping[str, Floats], Sequence[Floats | None]], Mapping[str, list[Performance]]]
+Judge = Callable[[Mapping[str, Floats], Counts], Mapping[str, list[Performance]]]
 """Measures named linear predictors under each of some counts, as `Outcome.performance` does."""
 
 
 def judge_each(outcome: Outcome, thresholds: Floats) -> Judge:
     """Models that differ only by an intercept and a slope are ranked and recalibrated once."""
 
-    def judge(
-        fitted: Mapping[str, Floats], counts: Sequence[Floats | None]
-    ) -> dict[str, list[Performance]]:
+    def judge(fitted: Mapping[str, Floats], counts: Counts) -> dict[str, list[Performance]]:
         families: dict[str, dict[str, Line]] = {}
         for name in sorted(fitted, key=lambda name: name != CONTROL):
             for first, members in families.items():

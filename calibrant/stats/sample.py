@@ -71,9 +71,10 @@ class Sample:
         weight = None if self.weight is None else self.weight[rows]
         return self._with(self.event[rows], weight, patient)
 
-    def counted(self, counts: Floats) -> Self:
+    def counted(self, counts: Integers) -> Self:
         """The same rows, each standing for a number of copies. For estimates, not variances."""
-        return self._with(self.event, counts if self.weight is None else counts * self.weight, None)
+        weight = counts.astype(float) if self.weight is None else self.weight * counts
+        return self._with(self.event, weight, None)
 
     def _with(self, event: Floats, weight: Floats | None, patient: Integers | None) -> Self:
         """A stated prevalence holds for a resample, or for the complete rows, as for the whole."""

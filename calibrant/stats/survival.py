@@ -14,7 +14,7 @@ from calibrant.stats.follow_up import Censoring, FollowUp
 from calibrant.stats.grids import Grids
 from calibrant.stats.incidence import Thresholds
 from calibrant.stats.logistic import EXACT, ROUGH, FitError
-from calibrant.stats.outcomes import Line, Outcome, Performance, Predictions
+from calibrant.stats.outcomes import Counts, Line, Outcome, Performance, Predictions
 from calibrant.stats.sample import Sample
 from calibrant.stats.survival_validation import Recalibration, SurvivalValidation, risk_of
 
@@ -94,47 +94,51 @@ class TimeToEvent(Outcome):
         linear_predictor: Floats,
         lines: Sequence[Line],
         thresholds: Floats,
-        counts: Sequence[Floats | None],
+        counts: Counts,
     ) -> list[list[Performance]]:
-        """The rows are ranked once, and one pass gives the concordance of every resample."""
+        found = self.scores(linear_predictor, lines, thresholds, counts)
+        for count, *each in zip(counts, *found, strict=True):
+            drawn = slice(None) if count is None else np.repeat(np.arange(len(count)), count)
+            part = self if isinstance(drawn, slice) else self.take(drawn)
+            with np.errstate(all="ignore"):
+                slope = part._slope(linear_predictor[drawn])
+            for measures, (_, b) in zip(each, lines, strict=True):
+                measures["calibration_slope"] = slope / b
+        return found
+
+    @np.errstate(all="ignore")
+    def scores(
+        self, linear_predictor: Floats, lines: Sequence[Line], thresholds: Floats, counts: Counts
+    ) -> list[list[Performance]]:
+        """All of `along` that needs no regression. One pass gives every resample's concordance."""
         follow_up, event = self.follow_up, self.sample.event
         ranking = Predictions(linear_predictor, linear_predictor).ranking()
         samples = [self.sample if c is None else self.sample.counted(c) for c in counts]
         censorings = [Censoring(follow_up, sample.weights) for sample in samples]
         inverse = np.stack([c.inverse for c in censorings]) if self.competes else np.ones(1)
         weights = np.stack([sample.weights for sample in samples])
-        concordances, pairs = (
-            Pairs(follow_up, ranking).values(weights, inverse),
-            ranking.pairs(event),
-        )
+        concordances = Pairs(follow_up, ranking).values(weights, inverse)
+        pairs, rough = ranking.pairs(event), any(count is not None for count in counts)
         risks = [risk_of(a + b * linear_predictor) for a, b in lines]
+        tables = [Thresholds(self.sample, follow_up, risk, thresholds) for risk in risks]
         found: list[list[Performance]] = [[] for _ in lines]
-        rough = any(count is not None for count in counts)
-        for count, sample, censoring, c in zip(
-            counts, samples, censorings, concordances, strict=True
-        ):
-            drawn = None if count is None else np.repeat(np.arange(len(count)), count.astype(int))
-            part = self if drawn is None else self.take(drawn)
-            rate = np.float64(censoring.mean(event) if part.follow_up.reaches_horizon else np.nan)
-            with np.errstate(all="ignore"):
-                area = pairs.area(sample.weights * censoring.weights)
-                slope = part._slope(linear_predictor if drawn is None else linear_predictor[drawn])
-                for own, (_, b), risk in zip(found, lines, risks, strict=True):
-                    brier = censoring.mean((event - risk) ** 2) + 0 * rate
-                    benefit = np.empty(0)
-                    if len(thresholds):
-                        benefit = Thresholds(sample, follow_up, risk, thresholds).benefit(rough)
-                    own.append(
-                        {
-                            "c_statistic": c,
-                            "time_auc": area + 0 * rate,
-                            "oe_ratio": rate / sample.mean(risk),
-                            "calibration_slope": slope / b,
-                            "brier": brier,
-                            "brier_scaled": 1 - brier / (rate * (1 - rate)),
-                            "net_benefit": benefit + 0 * rate,
-                        }
-                    )
+        for sample, censoring, c in zip(samples, censorings, concordances, strict=True):
+            reached = follow_up.reached_by(sample.weights > 0)
+            rate = np.float64(censoring.mean(event) if reached else np.nan)
+            area = pairs.area(sample.weights * censoring.weights)
+            for own, risk, table in zip(found, risks, tables, strict=True):
+                brier = censoring.mean((event - risk) ** 2) + 0 * rate
+                benefit = table.benefit(sample, rough) if len(thresholds) else np.empty(0)
+                own.append(
+                    {
+                        "c_statistic": c,
+                        "time_auc": area + 0 * rate,
+                        "oe_ratio": rate / sample.mean(risk),
+                        "brier": brier,
+                        "brier_scaled": 1 - brier / (rate * (1 - rate)),
+                        "net_benefit": benefit + 0 * rate,
+                    }
+                )
         return found
 
     def _slope(self, linear_predictor: Floats) -> float:

@@ -102,6 +102,11 @@ class SurvivalValidation:
     def measures(self) -> Estimates:
         return self.discrimination() | self.observed_risk() | self.slope() | self.absolute()
 
+    def brief(self) -> Estimates:
+        inverse = self.censoring.inverse if self.competes else np.ones(len(self.sample))
+        (c,) = Pairs(self.follow_up, self.ranking).weighted(self.sample, inverse[None])
+        return {"c_statistic": c} | self.observed_risk() | self.slope() | self.absolute()
+
     def net_benefit(self, thresholds: Floats) -> Estimates:
         if not self.follow_up.reaches_horizon:
             unknown = Estimate(np.full(len(thresholds), np.nan), note=UNREACHED)

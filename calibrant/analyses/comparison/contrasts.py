@@ -9,7 +9,7 @@ from scipy.special import ndtri
 
 from calibrant.analyses.comparison.result import Box, Difference, Standing
 from calibrant.analyses.results import Measure
-from calibrant.arrays import Flags, Floats
+from calibrant.arrays import Flags, Floats, Integers
 from calibrant.progress import Progress
 from calibrant.stats import paired
 from calibrant.stats.binary import Binary
@@ -18,6 +18,7 @@ from calibrant.stats.estimates import Estimate
 from calibrant.stats.outcomes import Outcome, Performance, Predictions
 from calibrant.stats.resampling import resample
 from calibrant.stats.sample_size import to_exclude_zero
+from calibrant.stats.survival import TimeToEvent
 
 ERRORS = ("brier", "rmse", "mae")
 """The measures of which less is better."""
@@ -62,7 +63,7 @@ def departures(
     thresholds = [contest.threshold for contest in contests if contest.threshold]
     judges = [_judge(outcome, one, np.array(thresholds)) for one in predictions]
     with np.errstate(all="ignore"):
-        found = [judge([np.ones(len(outcome.sample))]) for judge in judges]
+        found = [judge([np.ones(len(outcome.sample), np.intp)]) for judge in judges]
     step = min(max(COUNTS_AT_ONCE // len(outcome.sample), 1), 100)
     for start in range(0, len(streams), step):
         progress(start / len(streams), "Resampling")
@@ -81,16 +82,23 @@ def departures(
 
 def _judge(
     outcome: Outcome, predictions: Predictions, thresholds: Floats
-) -> Callable[[Sequence[Floats]], list[Performance]]:
+) -> Callable[[Sequence[Integers]], list[Performance]]:
+    """Only what is contested: no slope is fitted."""
+    linear = predictions.linear_predictor
+    if isinstance(outcome, TimeToEvent):
+        return lambda counts: outcome.scores(linear, [(0, 1)], thresholds, counts)[0]
     if not isinstance(outcome, Binary):
-        return lambda counts: outcome.performance(predictions.linear_predictor, thresholds, counts)
+        return lambda counts: outcome.performance(linear, thresholds, counts)
     # Its differences have formulas, so only what the box plots show is resampled.
-    event = outcome.sample.event
-    pairs, errors = predictions.ranking().pairs(event), (event - predictions.value) ** 2
+    sample = outcome.sample
+    pairs, errors = (
+        predictions.ranking().pairs(sample.event),
+        (sample.event - predictions.value) ** 2,
+    )
 
-    def judge(count: Floats) -> Performance:
-        sample = outcome.sample.counted(count)
-        return {"c_statistic": pairs.area(sample.weights), "brier": sample.mean(errors)}
+    def judge(count: Integers) -> Performance:
+        weight = count if sample.weight is None else sample.counted(count).weights
+        return {"c_statistic": pairs.area(weight), "brier": errors @ weight / weight.sum()}
 
     return lambda counts: list(map(judge, counts))
 

@@ -20,7 +20,7 @@ from calibrant.stats import meta
 from calibrant.stats.building import Built, Recipe, build, dealt
 from calibrant.stats.calibration import fit_intercept
 from calibrant.stats.logistic import ROUGH, FitError
-from calibrant.stats.outcomes import Estimates, Outcome, Performance
+from calibrant.stats.outcomes import Counts, Estimates, Outcome, Performance
 from calibrant.stats.pooling import pool_in
 from calibrant.stats.regression import Data, Derived
 from calibrant.stats.resampling import CONTROL, Judge, Optimism, judge_each
@@ -157,7 +157,7 @@ class Repeated:
         for columns in self.setting.fitting.copies:
             predictions = own.predictions(coefficients @ columns[:, held])
             grids = grids_of(self.setting.cohort, predictions, [])
-            measures = own.validation(predictions, grids).measures()
+            measures = own.validation(predictions, grids).brief()
             found.append({name: measures[name] for name in own.headline})
         return pool_in(own.sample, found)
 
@@ -165,9 +165,7 @@ class Repeated:
 def _judge(outcome: Outcome, thresholds: Floats, rivals: list[str]) -> Judge:
     each, sample = judge_each(outcome, thresholds), outcome.sample
 
-    def judge(
-        fitted: Mapping[str, Floats], counts: Sequence[Floats | None]
-    ) -> dict[str, list[Performance]]:
+    def judge(fitted: Mapping[str, Floats], counts: Counts) -> dict[str, list[Performance]]:
         if not fitted:
             return {}
         skipped = CONTROL if len(sample) > MOST_ROWS_WITH_CONTROL else None

@@ -1,6 +1,6 @@
 """What the new predictors change, against the recalibrated model."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 
 import numpy as np
@@ -10,7 +10,7 @@ from calibrant.analyses.refitting.setting import Setting
 from calibrant.arrays import Floats
 from calibrant.stats import reclassification
 from calibrant.stats.estimates import Estimate
-from calibrant.stats.outcomes import Estimates, Outcome, Performance
+from calibrant.stats.outcomes import Counts, Estimates, Outcome, Performance
 from calibrant.stats.pooling import pool
 from calibrant.stats.resampling import RATIOS, Judge, Optimism, judge_each
 
@@ -21,42 +21,27 @@ def judge(outcome: Outcome, grid: Floats, thresholds: Floats) -> Judge:
     """Measures each model, and the difference between the two. Net benefit is along the grid."""
     each = judge_each(outcome, grid)
 
-    def measure(
-        fitted: Mapping[str, Floats], counts: Sequence[Floats | None]
-    ) -> dict[str, list[Performance]]:
+    def measure(fitted: Mapping[str, Floats], counts: Counts) -> dict[str, list[Performance]]:
         found = dict(each(fitted, counts))
         if "extended" not in found:
             return found
         found[CHANGE] = [
             {name: after[name] - before[name] for name in after}
-            | _movement(outcome, fitted, thresholds, count)
-            for before, after, count in zip(
-                found["recalibrated"], found["extended"], counts, strict=True
-            )
+            for before, after in zip(found["recalibrated"], found["extended"], strict=True)
         ]
+        if outcome.kind == "binary":
+            moves = reclassification.movements(*_risks(outcome, fitted), thresholds)
+            for change, count in zip(found[CHANGE], counts, strict=True):
+                sample = outcome.sample if count is None else outcome.sample.counted(count)
+                change.update(reclassification.values(sample, moves))
         return found
 
     return measure
 
 
 def _risks(outcome: Outcome, fitted: Mapping[str, Floats]) -> tuple[Floats, Floats]:
-    return outcome.predictions(fitted["recalibrated"]).value, outcome.predictions(
-        fitted["extended"]
-    ).value
-
-
-def _movement(
-    outcome: Outcome, fitted: Mapping[str, Floats], thresholds: Floats, count: Floats | None
-) -> Performance:
-    if outcome.kind != "binary":
-        return {}
-    sample = outcome.sample if count is None else outcome.sample.counted(count)
-    return {
-        name: found.value
-        for name, found in reclassification.improvement(
-            sample, *_risks(outcome, fitted), thresholds
-        ).items()
-    }
+    old, new = (outcome.predictions(fitted[name]).value for name in ("recalibrated", "extended"))
+    return old, new
 
 
 def apparent(
@@ -72,12 +57,9 @@ def apparent(
         fitted = {name: values @ columns for name, values in coefficients.items()}
         differences.append(measure(fitted, [None])[CHANGE][0])
         if outcome.kind == "binary":
-            movements.append(
-                reclassification.improvement(outcome.sample, *_risks(outcome, fitted), thresholds)
-            )
-            tables.append(
-                reclassification.table(outcome.sample, *_risks(outcome, fitted), thresholds)
-            )
+            old, new = _risks(outcome, fitted)
+            movements.append(reclassification.improvement(outcome.sample, old, new, thresholds))
+            tables.append(reclassification.table(outcome.sample, old, new, thresholds))
     changes = {}
     for name in [
         name

@@ -1,6 +1,6 @@
 """Every way in which a projection sorts the patients, and the figures that come of each."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,7 +12,7 @@ from calibrant.arrays import Floats, Integers
 from calibrant.progress import Progress
 from calibrant.stats.consequences import Sets, Sorting, correction, sets_of
 from calibrant.stats.estimates import Estimate, Numbers
-from calibrant.stats.outcomes import Estimates, Performance
+from calibrant.stats.outcomes import Counts, Estimates, Performance
 from calibrant.stats.resampling import Optimism, streams
 
 RESAMPLES = 200
@@ -131,9 +131,7 @@ class Views:
         names = [*self.setting.fitted_here, "recalibrated"]
         return {name: risks[name] for name in names if name in risks}
 
-    def _judge(
-        self, risks: Mapping[str, Floats], counts: Sequence[Floats | None]
-    ) -> dict[str, list[Performance]]:
+    def _judge(self, risks: Mapping[str, Floats], counts: Counts) -> dict[str, list[Performance]]:
         outcome = self.setting.outcome
         return {
             name: [{"totals": sets_of(outcome, sorting, count).totals} for count in counts]

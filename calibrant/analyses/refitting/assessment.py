@@ -72,6 +72,7 @@ class Assessor:
 
     def __init__(self, setting: Setting, thresholds: Floats, optimism: Optimism) -> None:
         self.setting, self.thresholds, self.optimism = setting, thresholds, optimism
+        self._apparent: dict[str, Estimates] = {}
 
     def assess(
         self, name: str, coefficients: Floats, *, fitted: bool = True, cost: float = 0
@@ -79,11 +80,8 @@ class Assessor:
         """`cost` is taken off the net benefit. A model that was not fitted here needs no correction."""
         fitting, testing = self.setting.fitting, self.setting.testing
         grids, apparent, curve, benefit = self._measured(fitting, coefficients, fitted)
-        measures, held_out = apparent, None
-        if fitted:
-            measures = {
-                key: self.optimism.corrected(name, key, value) for key, value in apparent.items()
-            }
+        measures, held_out = self._corrected(name, apparent) if fitted else apparent, None
+        self._apparent[name] = apparent
         if testing:
             grids, held_out, curve, benefit = self._measured(testing, coefficients, fitted)
         elif fitted and benefit:
@@ -105,6 +103,13 @@ class Assessor:
             decision_curve=decision,
         )
 
+    def as_chosen(self, name: str, procedure: str) -> dict[str, Measure]:
+        """A model that was assessed, corrected instead for the whole procedure that chose it."""
+        return _measures(self._corrected(procedure, self._apparent[name]))
+
+    def _corrected(self, name: str, apparent: Estimates) -> Estimates:
+        return {key: self.optimism.corrected(name, key, value) for key, value in apparent.items()}
+
     def _measured(
         self, data: Data, coefficients: Floats, fitted: bool
     ) -> tuple[Grids, Estimates, Estimates, Estimates]:
@@ -113,7 +118,7 @@ class Assessor:
         for predictions in self._predictions(data, coefficients, fitted):
             grids = grids or grids_of(self.setting.cohort, predictions, [])
             validation = outcome.validation(predictions, grids)
-            measures = validation.measures()
+            measures = validation.brief()
             families[0].append({name: measures[name] for name in outcome.headline})
             families[1].append(validation.curve())
             families[2].append(validation.net_benefit(self.thresholds))

@@ -87,7 +87,7 @@ class Assessor:
         for predictions in self.copies:
             part = outcome.validation(predictions.take(rows), self.grids)
             measures = (
-                with_level(part.measures(), self._error_sd)
+                with_level(part.brief(), self._error_sd)
                 if self.scope.absolute
                 else self.scope.measures(part)
             )

@@ -88,7 +88,7 @@ def update(
         largest=ladder.largest,
         revision_test=_revision_test(setting, ladder, plan),
         shrinkage=ladder.shrinkage,
-        auto=assessor.assess("auto", ladder.coefficients[method]).measures if automatic else None,
+        auto=assessor.as_chosen(method, "auto") if automatic else None,
         terms=planning.terms(setting),
         fitting=part(setting.fitting),
         held_out=part(setting.testing) if setting.testing else None,

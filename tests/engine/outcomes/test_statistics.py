@@ -142,7 +142,7 @@ def test_counts_give_the_performance_of_the_rows_repeated(competing):
     counts = np.random.default_rng(1).poisson(1, 400)
     rows = np.repeat(np.arange(400), counts)
     rough = {"calibration_slope": 2e-3, "net_benefit": 1e-3}
-    quick, once = outcome.performance(lp, THRESHOLDS, [counts.astype(float), None])
+    quick, once = outcome.performance(lp, THRESHOLDS, [counts, None])
     for found, part in (
         (quick, validation(outcome.take(rows), lp[rows])),
         (once, validation(outcome, lp)),
@@ -162,7 +162,7 @@ def test_models_judged_together_have_the_figures_that_each_has_alone(kind):
         "binary": Binary(outcome.sample),
         "continuous": Continuous(Sample(np.zeros(400)), noisy),
     }.get(kind, outcome)
-    counts = [random.poisson(1, 400).astype(float), None]
+    counts = [random.poisson(1, 400), None]
     fitted = {"own": lp, "line": 0.7 * lp - 0.2, "reversed": -lp - 2, "other": noisy, "same": lp}
     together = judge_each(outcome, THRESHOLDS)(fitted, counts)
     for model, values in fitted.items():
