@@ -13,6 +13,8 @@ BLUE, ORANGE, GREEN, PURPLE, GREY = "#1f83a8", "#d9730d", "#2f9e77", "#b565a7", 
 PALETTE = [BLUE, ORANGE, GREEN, PURPLE, "#b39b00", "#7f7fdc"]
 DASHES: list[list[int]] = [[1, 0], [6, 3], [2, 2], [9, 3, 2, 3], [12, 4], [4, 4]]
 PERCENT = "~%"
+HOVER = {"type": "circle", "size": 90, "opacity": 0}
+"""Invisible points that carry a line's tooltips. An image leaves them out."""
 CONFIG = {
     "font": "Arial, 'Liberation Sans', sans-serif",
     "view": {"stroke": None},
@@ -104,7 +106,7 @@ def colours(names: Sequence[str]) -> dict[str, str]:
 def lines(
     curves: Mapping[str, Curve], palette: Mapping[str, str], x: Spec, y: Spec, style: str
 ) -> list[Spec]:
-    """Named curves, with invisible points that carry the tooltips."""
+    """Named curves, with tooltips."""
     rows = [
         {"series": name, "x": a, "y": b, "order": index}
         for name, curve in curves.items()
@@ -124,7 +126,7 @@ def lines(
             order={"field": "order"},
             **series(palette),
         ),
-        layer({"type": "circle", "size": 90, "opacity": 0}, rows, x=x, y=y, tooltip=tips),
+        layer(HOVER, rows, x=x, y=y, tooltip=tips),
     ]
 
 

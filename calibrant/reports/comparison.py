@@ -68,7 +68,8 @@ def _answer(result: ComparisonResult) -> list[Block]:
         verdict = Verdict("The best model depends on the measure", "warn")
     elif leaders:
         clear = [GLOSSARY[one.measure].label for one in result.standings if not one.level]
-        verdict = Verdict(f"{min(leaders)} is ahead on {listed(clear)}", "good")
+        leader = next(entry for entry in result.entries if entry.model.id in leaders)
+        verdict = Verdict(f"{_name(leader)} is ahead on {listed(clear)}", "good")
     names = [n for n in COLUMNS[main.measure] if any(n in e.measures for e in result.entries)]
     rows = [
         [

@@ -13,9 +13,8 @@ from calibrant.reports.formatting import Format, decimals, estimate, interval, w
 from calibrant.reports.structure import Spec
 
 ROW_HEIGHT = 29
-LABEL_WIDTH, NARROW_LABEL_WIDTH = 250, 145
 LINE, NARROW_LINE = 40, 25
-"""The characters that fit those widths. A label has two lines at most."""
+"""Characters in a line of a label, which has two lines at most."""
 NARROW = "containerSize()[0] < 560"
 RATIO_TICKS = [0.01, 0.02, 0.05, 0.1, 0.2, 0.33, 0.5, 0.67, 0.8, 1, 1.25, 1.5, 2, 3, 5, 10, 20, 50]
 Kind = Literal["study", "own", "unpooled", "pooled", "prediction", "heading"]
@@ -159,7 +158,7 @@ def _side(y: Spec, rows: Sequence[Row], side: str, shown: str) -> Spec:
         "values": list(range(len(rows))),
         "tickCount": 2 * len(rows),  # Vega thins the values to this many.
         "labelExpr": shown,
-        "labelLimit": {"expr": f"{NARROW} ? {NARROW_LABEL_WIDTH} : {LABEL_WIDTH}"},
+        "labelLimit": 0,  # Labels are cut already, and fitting them to a limit doubles the time.
         "labelFontWeight": {
             "condition": {"test": f"{bold}[datum.value]", "value": 700},
             "value": 400,

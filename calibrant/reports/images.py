@@ -14,6 +14,7 @@ from dataclasses import dataclass
 from typing import Self
 
 from calibrant.errors import InputError
+from calibrant.reports.charts import HOVER
 from calibrant.reports.structure import Chart, Report, Spec, printable
 
 WIDTH, WIDE = 460, 940
@@ -30,9 +31,6 @@ _RASTER = b"""
 
 
 def sized(chart: Chart, width: int | None = None) -> Spec:
-    """A chart of several panels sets its own widths."""
-    if chart.spec.get("width") != "container":
-        return chart.spec
     return chart.spec | {"width": width or (WIDE if chart.wide else WIDTH)}
 
 
@@ -48,8 +46,13 @@ def svg(chart: Chart) -> str:
 def _svg(spec: Spec, background: str) -> str:
     import vl_convert
 
-    spec = printable(spec) | {"background": background}
+    seen = [layer for layer in spec["layer"] if not _only_for_tooltips(layer)]
+    spec = printable(spec | {"layer": seen, "background": background})
     return vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
+
+
+def _only_for_tooltips(layer: Spec) -> bool:
+    return HOVER.items() <= layer.get("mark", {}).items()
 
 
 @dataclass(frozen=True)

@@ -96,9 +96,8 @@ def _layers(spec: Spec, inherited: Spec) -> Iterator[tuple[Sequence[Spec], Spec]
     encoding = inherited | spec.get("encoding", {})
     if rows := spec.get("data", {}).get("values"):
         yield rows, encoding
-    for key in ("layer", "hconcat", "vconcat", "concat"):
-        for child in spec.get(key, []):
-            yield from _layers(child, encoding)
+    for child in spec.get("layer", []):
+        yield from _layers(child, encoding)
 
 
 def _titles(encodings: list[Spec]) -> dict[str | None, str]:

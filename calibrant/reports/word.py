@@ -38,18 +38,16 @@ STYLES = {
 
 def document(report: Report) -> bytes:
     word = _blank(report.title)
-    word.add_paragraph(report.title, "Title")
-    word.add_paragraph(report.subtitle, "Subtitle")
+    _paragraph(word, report.title, "Title")
+    _paragraph(word, report.subtitle, "Subtitle")
     for part in paper.parts(report):
         if isinstance(part, paper.Heading):
-            word.add_paragraph(part.text, "Heading 1")
+            _paragraph(word, part.text, "Heading 1")
         elif isinstance(part, paper.Paragraph):
-            style = None if part.style == "plain" else part.style.title()
-            word.add_paragraph(part.text, style).paragraph_format.keep_with_next = (
-                part.leads or None
-            )
+            style = "Normal" if part.style == "plain" else part.style.title()
+            _paragraph(word, part.text, style).paragraph_format.keep_with_next = part.leads or None
         elif isinstance(part, Verdict):
-            run = word.add_paragraph().add_run(part.text, "Strong")
+            run = _paragraph(word, "", "Normal").add_run(part.text, "Strong")
             run.font.color.rgb = RGBColor.from_string(TONES[part.tone])
         elif isinstance(part, Figures):
             _headline(word, part)
@@ -107,14 +105,25 @@ def _set_styles(styles: Any) -> None:
     tabs.add_tab_stop(Pt(paper.TEXT_WIDTH), WD_TAB_ALIGNMENT.RIGHT)
 
 
+def _paragraph(word: Any, text: str, style: str) -> Any:
+    paragraph = word.add_paragraph(text)
+    _set_style(paragraph, style)
+    return paragraph
+
+
+def _set_style(paragraph: Any, name: str) -> None:
+    """By its id: a look-up by name searches every style."""
+    paragraph._p.style = name.replace(" ", "")
+
+
 def _figure(word: Any, part: paper.Numbered) -> None:
     drawing = images.Drawing.of(part.chart)
     width = drawing.width_within(paper.TEXT_WIDTH, paper.FIGURE_HEIGHT)
-    run = word.add_paragraph(style="Figure").add_run()
+    run = _paragraph(word, "", "Figure").add_run()
     picture = run.add_picture(io.BytesIO(drawing.png()), Pt(width))
     picture._inline.docPr.set("descr", part.chart.title)
     caption = f"{part.title} {part.chart.caption}".strip()
-    _caption(word.add_paragraph(style="Figure Caption"), part.label, caption)
+    _caption(_paragraph(word, "", "Figure Caption"), part.label, caption)
 
 
 def _caption(paragraph: Any, label: str, text: str) -> None:
@@ -130,9 +139,9 @@ def _caption(paragraph: Any, label: str, text: str) -> None:
 
 
 def _table(word: Any, part: paper.Fitted) -> None:
-    _caption(word.add_paragraph(style="Caption"), part.label, part.title)
+    _caption(_paragraph(word, "", "Caption"), part.label, part.title)
     rows = [part.headings, *part.rows]
-    styles = ["TableNumber" if figure else "TableText" for figure in part.figures]
+    styles = ["Table Number" if figure else "Table Text" for figure in part.figures]
     table = _grid(word, part.widths, rule=8)
     for index, texts in enumerate(rows):
         # No table starts or ends with a lone row on a page, or is parted from its note.
@@ -151,7 +160,12 @@ def _headline(word: Any, figures: Figures) -> None:
     if not (items := figures.items):
         return
     table = _grid(word, [paper.TEXT_WIDTH / len(items)] * len(items), rule=4)
-    lines = {"label": "TableText", "value": "Headline", "interval": "TableText", "meaning": "Note"}
+    lines = {
+        "label": "Table Text",
+        "value": "Headline",
+        "interval": "Table Text",
+        "meaning": "Note",
+    }
     for name, style in lines.items():
         texts = [getattr(item, name) for item in items]
         _row(table, texts, [style] * len(items), keep=name != "meaning", bold=name == "label")
@@ -160,7 +174,7 @@ def _headline(word: Any, figures: Figures) -> None:
 
 def _after_table(word: Any, note: str) -> None:
     """Without a paragraph between them, Word joins two tables into one."""
-    paragraph = word.add_paragraph(note, "Note")
+    paragraph = _paragraph(word, note, "Note")
     if not note:
         layout = paragraph.paragraph_format
         layout.space_before, layout.space_after, layout.line_spacing = Pt(0), Pt(0), Pt(6)
@@ -190,7 +204,7 @@ def _row(
     cells = row.cells
     for cell, text, style in zip(cells, texts, styles, strict=True):
         paragraph = cell.paragraphs[0]
-        paragraph._p.style = style  # By its id: a look-up by name searches every style.
+        _set_style(paragraph, style)
         paragraph.paragraph_format.keep_with_next = keep or None
         run = paragraph.add_run(text)
         if bold:

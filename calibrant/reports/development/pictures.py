@@ -7,7 +7,7 @@ from typing import Any
 from calibrant.analyses.development.result import Nomogram, Stability
 from calibrant.analyses.phrases import percent
 from calibrant.analyses.results import Curve
-from calibrant.reports.charts import BLUE, GREY, PERCENT, axis, band, chart, layer, tooltip
+from calibrant.reports.charts import BLUE, GREY, HOVER, PERCENT, axis, band, chart, layer, tooltip
 from calibrant.reports.structure import Spec
 from calibrant.stats.grids import round_steps
 
@@ -26,7 +26,7 @@ def along(
     tips = tooltip(".4~r", x=name) + tooltip(".1%" if risks else ".3~r", y=title)
     zero = [] if heights else [_dashed([(curve.x[0], 0), (curve.x[-1], 0)], x, y)]
     drawn = layer({"type": "line", "color": BLUE}, rows, x=x, y=y)
-    points = layer({"type": "circle", "size": 90, "opacity": 0}, rows, x=x, y=y, tooltip=tips)
+    points = layer(HOVER, rows, x=x, y=y, tooltip=tips)
     return chart([*band(curve, x, y), *zero, drawn, points], height=220)
 
 

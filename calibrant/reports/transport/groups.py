@@ -203,7 +203,7 @@ def control_chart(chart: ControlChart) -> Spec:
         charts.layer(limits, rows, x=x, y=y | {"field": "lower"}, y2={"field": "upper"}),
         charts.layer(line, rows, x=x, y=y),
         charts.layer(
-            {"type": "circle", "size": 90, "opacity": 0},
+            charts.HOVER,
             [row | {"date": row["x"]} for row in rows],
             x=x,
             y=y,

@@ -13,7 +13,7 @@ from hypothesis import strategies as st
 
 from calibrant.analyses.results import Curve, Measure
 from calibrant.errors import InputError
-from calibrant.reports import FORMATS, charts, formatting, paper, write_report
+from calibrant.reports import FORMATS, charts, formatting, images, paper, write_report
 from calibrant.reports.structure import (
     Chart,
     Figure,
@@ -144,6 +144,20 @@ def test_figures_come_as_svg_and_300_dpi_png():
     image = docx.image.image.Image.from_blob(png)
     assert (image.horz_dpi, image.vert_dpi) == (300, 300)
     assert struct.unpack(">I", png[16:20])[0] / 300 * 2.54 == pytest.approx(11.7, abs=0.1)
+
+
+def test_an_image_has_no_invisible_points():
+    drawn = images.svg(line_chart())
+    assert "mark-line role-mark" in drawn
+    assert "mark-symbol role-mark" not in drawn
+
+
+def test_every_paragraph_in_word_has_a_style_that_exists():
+    document = docx.Document(opened(Report("Title", "Subtitle", [everywhere("A")]), "docx"))
+    used = set(document.element.xpath("//w:pStyle/@w:val"))
+    assert (
+        {"Heading1", "FigureCaption", "TableText"} <= used <= {s.style_id for s in document.styles}
+    )
 
 
 def test_a_report_without_figures_says_so(tmp_path):

@@ -3,6 +3,7 @@
 import re
 import sys
 import threading
+from contextlib import nullcontext
 from types import SimpleNamespace
 
 import pytest
@@ -85,3 +86,29 @@ def test_a_slow_call_shows_a_bar_and_then_removes_it(monkeypatch):
         {"text/html": '<progress value="0.400"></progress> 40% &lt;b&gt;'},
         {"text/plain": ""},
     ]
+
+
+def test_everything_has_one_line_of_text_a_table_and_a_data_frame(result):
+    bundle, model = calibrant.bundle(result), calibrant.load_model("mayo-1997")
+    for shown in (result, bundle, model):
+        assert str(shown) == repr(shown)
+        assert re.fullmatch("<.{0,40}Mayo Clinic.{0,110}>", repr(shown))
+        assert "<table" in shown._repr_html_()
+    c = bundle.measures["c_statistic"].estimate
+    assert bundle.to_frame().loc["c_statistic", "estimate"] == c
+    assert model.to_frame().Name.tolist() == list(model.inputs)
+
+
+def test_the_catalog_is_a_list_and_a_table():
+    models = calibrant.models()
+    assert models.to_frame().index.tolist() == [model.id for model in models]
+    assert models._repr_html_().count("</tr>") > len(models)
+
+
+def test_a_verb_reports_to_the_bar_without_being_asked(monkeypatch):
+    shares = []
+    bar = nullcontext(lambda share, step: shares.append(share))
+    monkeypatch.setattr(progress, "progress_bar", lambda: bar)
+    calibrant.update("mayo-1997", NODULES, outcome="cancer", bootstraps=50)
+    assert shares == sorted(shares)
+    assert len(set(shares)) > 3
