@@ -11,7 +11,8 @@ x-calibrant: &calibrant
   env_file: .env
 
 x-settings: &settings
-  DATABASE_URL: postgres://calibrant:${POSTGRES_PASSWORD:?}@postgres/calibrant
+  # Neither has TLS: they are reached only over Compose's own network, within this host.
+  DATABASE_URL: postgres://calibrant:${POSTGRES_PASSWORD:?}@postgres/calibrant?sslmode=disable
   REDIS_URL: redis://:${REDIS_PASSWORD:?}@redis
   CALIBRANT_SECRET_KEY: ${CALIBRANT_SECRET_KEY:?}
   CALIBRANT_MASTER_KEY: ${CALIBRANT_MASTER_KEY:?}

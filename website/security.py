@@ -6,6 +6,8 @@ from urllib.parse import urlsplit
 import environ
 from django.core.exceptions import ImproperlyConfigured
 
+from website.services import LOOPBACK
+
 env = environ.Env()
 
 SIGNUP_OPEN = env.bool("CALIBRANT_SIGNUP_OPEN", False)
@@ -79,7 +81,7 @@ def _identity_provider() -> list[dict[str, Any]]:
     if missing := [f"CALIBRANT_OIDC_{n}" for n, value in given.items() if not value]:
         raise ImproperlyConfigured(f"OpenID Connect needs {' and '.join(missing)} as well.")
     issuer = urlsplit(given["ISSUER"])
-    if issuer.scheme != "https" and issuer.hostname not in ("127.0.0.1", "localhost", "::1"):
+    if issuer.scheme != "https" and issuer.hostname not in LOOPBACK:
         raise ImproperlyConfigured("CALIBRANT_OIDC_ISSUER must start with https://.")
     return [
         {

@@ -9,6 +9,7 @@ import psutil
 from django.core.exceptions import ImproperlyConfigured
 
 env = environ.Env()
+LOOPBACK = ("localhost", "127.0.0.1", "::1")
 
 
 def number(name: str, default: int, least: int = 1) -> int:
@@ -29,7 +30,7 @@ def database(data_folder: Path) -> dict[str, Any]:
         if given.get("ENGINE") != "django.db.backends.postgresql":
             raise ImproperlyConfigured("DATABASE_URL must begin with postgres://.")
         patience = {"connect_timeout": 3, "keepalives_idle": 10, "tcp_user_timeout": 30_000}
-        return common | given | {"OPTIONS": patience | given.get("OPTIONS", {})}
+        return common | given | {"OPTIONS": patience | _tls(given) | given.get("OPTIONS", {})}
     return common | {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": data_folder / "calibrant.sqlite3",
@@ -40,6 +41,13 @@ def database(data_folder: Path) -> dict[str, Any]:
             "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=NORMAL; PRAGMA secure_delete=ON;",
         },
     }
+
+
+def _tls(given: dict[str, Any]) -> dict[str, str]:
+    """Unless told, libpq trusts any certificate, and falls back to plain text."""
+    host = given.get("OPTIONS", {}).get("host") or given.get("HOST") or env.str("PGHOST", "")
+    is_local = host in ("", *LOOPBACK) or host.startswith("/")
+    return {} if is_local or env.str("PGSSLMODE", "") else {"sslmode": "verify-full"}
 
 
 def cache(name: str) -> dict[str, Any]:
