@@ -18,14 +18,13 @@ ALIKE_IN = {
     "rmse": "the size of their errors",
 }
 MOST_NAMED = 3
-LONGEST_NAME = 40
 
 
 def summary(
     entries: Sequence[Entry], standings: Sequence[Standing], flattered: Sequence[str]
 ) -> str:
     models = [entry.model for entry in entries]
-    names = {one.id: one.name if len(one.name) <= LONGEST_NAME else one.id for one in models}
+    names = {one.id: f"“{one.name}”" for one in models}
     if len(set(names.values())) < len(names):
         names = {model: model for model in names}
     if flattered:

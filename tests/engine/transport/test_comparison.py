@@ -26,7 +26,7 @@ def test_the_true_model_leads_with_the_figures_of_its_own_validation(kind):
     frame, models = patients(1200, 1, kind), [model(kind, "aged", {"age": 0.06}), model(kind)]
     result = calibrant.compare(frame, models, resamples=50, **settings(kind))
     assert (result.standings[0].leader, result.standings[0].level) == ("example", [])
-    assert result.summary.startswith("Example clearly")
+    assert result.summary.startswith("“Example” clearly")
     assert result.entries[0].boxes[result.standings[0].measure].best > 0.95
     for one in models:
         alone = calibrant.validate(one, frame, **settings(kind)).measures
