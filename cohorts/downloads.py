@@ -7,7 +7,6 @@ from typing import Any
 from uuid import UUID
 
 from django.http import Http404, HttpResponse
-from django.utils.http import content_disposition_header
 
 from accounts import audit
 from accounts.access import load
@@ -19,6 +18,7 @@ from calibrant.reports import Report, build_report
 from calibrant.reports.formats import FORMATS, Format
 from cohorts.actions.analyses import require_ready
 from cohorts.models import Analysis
+from registry.web import attachment
 
 
 @dataclass(frozen=True)
@@ -28,19 +28,16 @@ class Download:
     content_type: str
     write: Callable[[Analysis], str | bytes]
     role: Role = Role.VIEWER
-    offered: Callable[[Analysis], bool] = lambda analysis: True
+    offered: Callable[[Analysis, Report], bool] = lambda analysis, report: True
 
 
 def _report(writer: Format) -> Download:
-    def report(analysis: Analysis) -> Report:
-        return build_report(load_result(analysis.result))
-
     return Download(
         writer.name,
         writer.purpose,
         writer.content_type,
-        lambda analysis: writer.render(report(analysis)),
-        offered=lambda analysis: writer.stem != "figures" or bool(report(analysis).charts()),
+        lambda analysis: writer.render(build_report(load_result(analysis.result))),
+        offered=lambda analysis, report: writer.stem != "figures" or bool(report.charts()),
     )
 
 
@@ -71,14 +68,14 @@ DOWNLOADS = {f"{writer.stem}.{ending}": _report(writer) for ending, writer in FO
         "text/csv; charset=utf-8",
         _rows,
         Role.ANALYST,
-        lambda analysis: analysis.cohort.ready and analysis.definition.rows is not None,
+        lambda analysis, report: analysis.cohort.ready and analysis.definition.rows is not None,
     ),
 }
 
 
-def on_offer(user: User, analysis: Analysis) -> dict[str, Download]:
-    offers = DOWNLOADS.items()
-    return {name: one for name, one in offers if user.has_role(one.role) and one.offered(analysis)}
+def on_offer(user: User, analysis: Analysis, report: Report) -> dict[str, Download]:
+    allowed = {name: one for name, one in DOWNLOADS.items() if user.has_role(one.role)}
+    return {name: one for name, one in allowed.items() if one.offered(analysis, report)}
 
 
 def download(user: Any, pk: UUID, name: str) -> HttpResponse:
@@ -88,8 +85,7 @@ def download(user: Any, pk: UUID, name: str) -> HttpResponse:
     analysis = load(Analysis, user, pk, offer.role)
     if not analysis.done:
         raise InputError(f"There is no result: the analysis's job is {analysis.job.state}.")
-    response = HttpResponse(offer.write(analysis), content_type=offer.content_type)
     filename = "-".join([*([analysis.model.id] if analysis.model else []), analysis.kind, name])
-    response["Content-Disposition"] = content_disposition_header(True, filename) or ""
+    response = attachment(offer.write(analysis), offer.content_type, filename)
     audit.record(actor=user, action="analysis.downloaded", subject=analysis, file=name)
     return response

@@ -3,7 +3,7 @@ from typing import Any
 from django.urls import reverse
 
 from cohorts import analysis_kinds
-from cohorts.actions import analyses, cohorts, retention, strays
+from cohorts.actions import analyses, cohorts, reading, retention, strays
 from cohorts.analysis_kinds import NextStep
 from cohorts.models import Analysis
 from jobs import kinds
@@ -27,8 +27,8 @@ def run_again(analysis: Analysis, result: Any) -> list[NextStep]:
     ]
 
 
-for name, run in ((cohorts.READ, cohorts.read), (cohorts.KEEP, cohorts.keep)):
-    kinds.register(JobKind(name, run, cohorts.refuse, "cohorts:detail", cohorts.lock_by_id))
+for name, run in ((cohorts.READ, reading.read), (cohorts.KEEP, reading.keep)):
+    kinds.register(JobKind(name, run, reading.refuse, "cohorts:detail", reading.lock_by_id))
 kinds.register(JobKind(analyses.ANALYSE, analyses.analyse, analyses.refuse, "results:detail"))
 kinds.upkeep += [strays.hourly, cohorts.upkeep, retention.enforce]
 kinds.preloads += [

@@ -7,7 +7,7 @@ from django.shortcuts import get_object_or_404
 
 from accounts.access import require_role
 from accounts.models import Role, User
-from evidence.models import Releaser, Submission
+from evidence.models import Releaser, State, Submission
 
 
 def load(user: Any, pk: Any) -> Submission:
@@ -28,6 +28,13 @@ def may_review(user: User, submission: Submission) -> bool:
     """Nobody reviews their own work, or their organisation's."""
     involved = user in (submission.created_by, submission.released_by)
     return user.is_curator and not involved and user.organisation != submission.organisation
+
+
+def may_withdraw(user: User, submission: Submission) -> bool:
+    author = is_author(user, submission)
+    if submission.state == State.PUBLISHED:
+        return user.is_curator or (author and may_release(user))
+    return author and submission.state in (State.SUBMITTED, State.CHANGES)
 
 
 def require_author(user: User, submission: Submission) -> None:

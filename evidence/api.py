@@ -3,7 +3,7 @@ from datetime import datetime
 from typing import Any
 from uuid import UUID
 
-from django.http import Http404, HttpRequest
+from django.http import HttpRequest
 from django.shortcuts import get_object_or_404
 from ninja import Field, Query, Router, Schema, Status
 from ninja.pagination import paginate
@@ -21,6 +21,7 @@ from evidence import access, checks, grid
 from evidence.actions import drafts, review
 from evidence.models import DESCRIPTION, DOMAINS, Bias, Source, State, Subject, Submission
 from evidence.pools import Filters, pooled, records_of, studies_of
+from registry.access import load_published
 from registry.models import ModelVersion
 
 router = Router(tags=["evidence"])
@@ -120,12 +121,6 @@ class CheckedOut(SubmissionOut):
         return {"faults": found.faults, "doubts": found.doubts}
 
 
-def _published(reference: str) -> ModelVersion:
-    if (version := ModelVersion.objects.published().find(reference)) is None:
-        raise Http404
-    return version
-
-
 @router.get("/evidence", response=list[grid.Line], auth=optional_token)
 def get_evidence_grid(request: HttpRequest) -> Any:
     """How good the evidence is for each model in each population of its area."""
@@ -135,7 +130,7 @@ def get_evidence_grid(request: HttpRequest) -> Any:
 @router.get("/evidence/models/{reference}", response=PoolingResult, auth=optional_token)
 def get_pooled_evidence(request: HttpRequest, reference: str, filters: Query[Filters]) -> Any:
     """A model's validations, and what they pool to."""
-    version = _published(reference)
+    version = load_published(reference)
     return pooled(version.name, studies_of(version), filters)
 
 
@@ -143,7 +138,7 @@ def get_pooled_evidence(request: HttpRequest, reference: str, filters: Query[Fil
 @paginate
 def list_records(request: HttpRequest, reference: str) -> Any:
     """A model's published validations, updates and impact studies."""
-    return records_of(_published(reference), *Subject).select_related("organisation", "version")
+    return records_of(load_published(reference), *Subject).select_related("organisation", "version")
 
 
 @router.get("/evidence/records/{slug:code}/{int:number}", response=RecordOut, auth=optional_token)

@@ -6,7 +6,7 @@ from calibrant.analyses.phrases import listed
 from calibrant.analyses.pooling.checks import doubts, resemblance
 from calibrant.analyses.pooling.studies import Study
 from calibrant.equations import fold
-from evidence.models import Source, State, Subject, Submission
+from evidence.models import DESCRIPTION, Source, State, Subject, Submission
 from evidence.pools import studies_of
 
 OPTIONAL = ("departures", "cohort", "doi")
@@ -21,7 +21,7 @@ class Checks:
 
 
 def required(subject: str) -> list[str]:
-    names = [name for name in Submission().description if name not in OPTIONAL]
+    names = [name for name in DESCRIPTION if name not in OPTIONAL]
     return [name for name in names if name != "validation_kind" or subject == Subject.VALIDATION]
 
 

@@ -13,18 +13,8 @@ from evidence.pools import Filters, Validated, pooled
 
 ABOUT = (
     *("population", "setting", "country", "years", "design", "weighted", "kind", "horizon"),
-    *(
-        "independent",
-        "risk_of_bias",
-        "cohort",
-        "apart",
-        "source",
-        "doi",
-        "url",
-        "n",
-        "events",
-        "prevalence",
-    ),
+    *("independent", "risk_of_bias", "cohort", "apart", "source", "doi", "url"),
+    *("n", "events", "prevalence"),
 )
 STEMS = {"c_statistic": "c", "oe_ratio": "oe", "calibration_slope": "slope"}
 ENDS = {"estimate": "", "lower": "_lower", "upper": "_upper", "se": "_se"}

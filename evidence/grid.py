@@ -44,13 +44,11 @@ def grade(studies: Sequence[Study]) -> Literal["good", "poor", "absent"]:
     one is independent and one reports O/E."""
     counted = [study for study in studies if not study.left_out()]
     sound = [study for study in counted if study.risk_of_bias != "high"]
+    cohorts = distinct(sound)
+    sizes = [study.n if "rmse" in study.measures else study.events for study in cohorts]
     good = (
-        len(distinct(sound)) >= COHORTS
-        and sum(
-            study.n or 0 if "rmse" in study.measures else study.events or 0
-            for study in distinct(sound)
-        )
-        >= EVENTS
+        len(cohorts) >= COHORTS
+        and sum(filter(None, sizes)) >= EVENTS
         and any(study.independent for study in sound)
         and any("oe_ratio" in study.measures and not study.left_out("oe_ratio") for study in sound)
     )
@@ -89,8 +87,7 @@ def areas() -> list[Area]:
     catalog = ModelVersion.objects.published().current().filter(organisation=None)
     for v in catalog.only("slug", "name", "populations", "state", "superseded", "version"):
         for key in v.populations.split():
-            model = validated.get(v.slug) or Validated(v.slug, v.name, v.get_absolute_url(), "", [])
-            members[populations()[key].area][v.slug] = model
+            members[populations()[key].area][v.slug] = validated.get(v.slug) or Validated.of(v, [])
     for model in validated.values():
         for key in {study.population for study in model.studies} & populations().keys():
             members[populations()[key].area][model.id] = model

@@ -170,6 +170,11 @@ class Submission(models.Model):
     def figures(self) -> Reported | None:
         return Reported.model_validate_json(self.content) if self.source == Source.TYPED else None
 
+    def forget_figures(self) -> None:
+        """For when `content` changes."""
+        for parsed in ("bundle", "figures"):
+            vars(self).pop(parsed, None)
+
     @property
     def description(self) -> dict[str, Any]:
         return {name: getattr(self, name) for name in DESCRIPTION}

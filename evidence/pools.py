@@ -37,14 +37,11 @@ class Filters(BaseModel):
     across_populations: bool = Field(False, description="Pool the populations together.")
 
     def admits(self, study: Study) -> bool:
-        wanted = {"": study.risk_of_bias, "low": "low", "not high": study.risk_of_bias}[self.bias]
+        places = ("population", "setting", "country")
+        refused = {"": (), "not high": ("high",), "low": ("high", "unclear", None)}[self.bias]
         return (
-            all(
-                fold(getattr(self, name)) in ("", fold(getattr(study, name)))
-                for name in ("population", "setting", "country")
-            )
-            and study.risk_of_bias == wanted
-            and not (self.bias and study.risk_of_bias == "high")
+            all(fold(getattr(self, name)) in ("", fold(getattr(study, name))) for name in places)
+            and study.risk_of_bias not in refused
             and bool(study.independent or not self.independent)
         )
 
@@ -82,8 +79,11 @@ class Validated(NamedTuple):
     id: str
     name: str
     url: str
-    area: str
     studies: list[Study]
+
+    @classmethod
+    def of(cls, version: ModelVersion, studies: list[Study]) -> "Validated":
+        return cls(version.slug, version.name, version.get_absolute_url(), studies)
 
 
 def validated_models() -> list[Validated]:
@@ -102,6 +102,6 @@ def _validated_models(stamp: tuple[Any, ...]) -> list[Validated]:
         records[slugs.get(record.version_id)].append(record)
     evidenced = Q(validations__gt=0) | Q(slug__in=live.values("version__slug"))
     return [
-        Validated(v.slug, v.name, v.get_absolute_url(), v.area, studies_of(v, records[v.slug]))
+        Validated.of(v, studies_of(v, records[v.slug]))
         for v in ModelVersion.objects.published().current().filter(evidenced)
     ]

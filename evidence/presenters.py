@@ -3,10 +3,8 @@
 from collections.abc import Sequence
 from typing import Any
 
-from django.core.exceptions import BadRequest
 from django.http import HttpRequest
 from django.utils.safestring import SafeString, mark_safe
-from pydantic import ValidationError
 
 from calibrant.analyses.pooling.result import PoolingResult
 from calibrant.analyses.pooling.studies import Study
@@ -28,13 +26,6 @@ SOURCES = {
 
 def rendered(blocks: Sequence[Block]) -> SafeString:
     return mark_safe(html.fragment(Report("", "", [Section("", blocks)])))
-
-
-def filters_of(request: HttpRequest, **fixed: str) -> Filters:
-    try:
-        return Filters.model_validate({k: v for k, v in request.GET.items() if v} | fixed)
-    except ValidationError:
-        raise BadRequest("One of the filters has a value that the form does not offer.") from None
 
 
 def filter_choices(studies: Sequence[Study], filters: Filters, *names: str) -> list[dict[str, Any]]:

@@ -54,13 +54,8 @@ def _places(own: Study, others: PoolingResult, horizon: str | None) -> list[str]
             summary = pool.measures[name].pooled
             if summary and summary.prediction and measure.estimate is not None:
                 low, high = summary.prediction
-                place = (
-                    "below"
-                    if measure.estimate < low
-                    else "above"
-                    if measure.estimate > high
-                    else "within"
-                )
+                outside = "below" if measure.estimate < low else "above"
+                place = "within" if low <= measure.estimate <= high else outside
                 word = pooling.word(name).removeprefix("the ")
                 sentences.append(
                     f"{pool.name}: your {word} of {measure.estimate:.2f} lies {place} "

@@ -16,6 +16,7 @@ from calibrant.equations.files import catalog_text
 from calibrant.equations.model import text_digest
 from calibrant.errors import InputError
 from calibrant.reports.models.overview import overview, search_text
+from registry.access import require_curator, require_holder
 from registry.models import UUID, ModelVersion, State
 
 RESERVED_IDS = ("add", "review")
@@ -111,11 +112,6 @@ def _succeed(version: ModelVersion) -> None:
     count_validations(slug=version.slug, submitted=submitted)
 
 
-def _require_holder(actor: User, version: ModelVersion, role: Role) -> None:
-    if require_role(actor, role) != version.organisation:
-        raise PermissionDenied("Only the organisation that added a model can do this.")
-
-
 def _move(actor: User, version: ModelVersion, before: State, action: str, **changes: Any) -> None:
     """Change state only from the one expected, so that two people cannot both act on it."""
     if not ModelVersion.objects.filter(pk=version.pk, state=before).update(**changes):
@@ -130,7 +126,7 @@ def _move(actor: User, version: ModelVersion, before: State, action: str, **chan
 @transaction.atomic
 def submit_model(*, actor: User, version: ModelVersion) -> None:
     """Let curators read the whole file, so that they may publish it."""
-    _require_holder(actor, version, Role.ANALYST)
+    require_holder(actor, version)
     _require_own_id(version)
     require_public(version.model)
     _move(actor, version, State.PRIVATE, "model.submitted", state=State.SUBMITTED, review_note="")
@@ -138,13 +134,8 @@ def submit_model(*, actor: User, version: ModelVersion) -> None:
 
 @transaction.atomic
 def withdraw_model(*, actor: User, version: ModelVersion) -> None:
-    _require_holder(actor, version, Role.ANALYST)
+    require_holder(actor, version)
     _move(actor, version, State.SUBMITTED, "model.withdrawn", state=State.PRIVATE)
-
-
-def require_curator(user: Any) -> None:
-    if not getattr(user, "is_curator", False):
-        raise PermissionDenied("Only a curator reviews models.")
 
 
 @transaction.atomic
@@ -172,7 +163,7 @@ def return_model(*, actor: User, version: ModelVersion, note: str) -> None:
 
 @transaction.atomic
 def delete_model(*, actor: User, version: ModelVersion) -> None:
-    _require_holder(actor, version, Role.ANALYST)
+    require_holder(actor, version)
     audit.record(actor=actor, action="model.deleted", subject=version)
     try:
         deleted, _ = ModelVersion.objects.filter(pk=version.pk, state=State.PRIVATE).delete()

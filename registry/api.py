@@ -10,8 +10,8 @@ from calibrant.equations.yaml_text import plain
 from calibrant.reports.models.calculator import calculate_all
 from calibrant.reports.models.overview import Overview
 from registry import actions, search
+from registry.access import load_version
 from registry.models import ModelVersion, State
-from registry.views import load_version
 
 router = Router(tags=["registry"])
 MOST_PATIENTS = 1000

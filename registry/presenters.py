@@ -110,12 +110,10 @@ def result(model: Model, entries: dict[str, str]) -> dict[str, Any]:
 def _bars(model: Model, found: Calculation) -> list[Bar]:
     parts = contributions(model, found.patient)
     largest = max((abs(part.difference) for part in parts), default=0)
-    bars = []
+    sign, bars = "× " if wording.gives_risk(model) else "", []
     for label, value, reference, difference in parts:
         width = max(50 * abs(difference) / largest, 1)
-        effect = ("× " if wording.gives_risk(model) else "") + effects.effect_text(
-            model, difference
-        )
+        effect = sign + effects.effect_text(model, difference)
         start = 50 if difference > 0 else 50 - width
         bars.append(
             Bar(label, value, reference, effect, difference > 0, f"{start:.1f}", f"{width:.1f}")

@@ -18,9 +18,8 @@ def adopt_model(*, actor: User, analysis: Analysis, step: str | None) -> ModelVe
     result = load_result(analysis.result) if analysis.done else None
     if not isinstance(result, Adoptable):
         raise InputError("This result holds no new model.")
-    tag = (
-        analysis.pk.hex[:4] + result.new_model(step).digest[:4]
-    )  # Steps may share the user's name.
+    # The digest is in it because several steps may share the name that the user gave.
+    tag = analysis.pk.hex[:4] + result.new_model(step).digest[:4]
     model = result.new_model(step, cohort=analysis.cohort.name, tag=tag)
     version = add_model(actor=actor, text=model.text)
     audit.record(actor=actor, action="model.adopted", subject=version, analysis=str(analysis.pk))

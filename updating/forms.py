@@ -3,7 +3,7 @@ from typing import Any
 from django import forms
 
 from calibrant.analyses.adjustment.options import AdjustmentOptions
-from calibrant.equations import Model
+from calibrant.equations import Model, Predictor
 from cohorts.option_forms import OptionsForm
 
 
@@ -14,23 +14,9 @@ class AdjustmentForm(OptionsForm):
         super().__init__(AdjustmentOptions, data, without=["means"])
         self.means = forms.Form(data, prefix="mean")
         for name, predictor in model.inputs.items():
-            if name not in model.equation.scored_inputs:
-                continue
-            if predictor.type == "category":
-                labels = {
-                    f"{name}:{level}": f"{predictor.label}: share with {level}"
-                    for level in predictor.level_names
-                }
-            elif predictor.type == "boolean":
-                labels = {name: f"{predictor.label}: share with yes"}
-            else:
-                labels = {
-                    name: f"{predictor.label}: mean"
-                    + (f" ({predictor.unit})" if predictor.unit else "")
-                }
-            self.means.fields |= {
-                key: forms.CharField(label=label, required=False) for key, label in labels.items()
-            }
+            if name in model.equation.scored_inputs:
+                for key, label in _means(name, predictor).items():
+                    self.means.fields[key] = forms.CharField(label=label, required=False)
 
     def clean(self) -> None:
         self.means.full_clean()
@@ -38,3 +24,15 @@ class AdjustmentForm(OptionsForm):
             key: text for key, text in self.means.cleaned_data.items() if text
         }
         super().clean()
+
+
+def _means(name: str, predictor: Predictor) -> dict[str, str]:
+    """The key and label of each average that describes a predictor."""
+    label = predictor.label
+    if predictor.type == "category":
+        return {
+            f"{name}:{level}": f"{label}: share with {level}" for level in predictor.level_names
+        }
+    if predictor.type == "boolean":
+        return {name: f"{label}: share with yes"}
+    return {name: f"{label}: mean ({predictor.unit})" if predictor.unit else f"{label}: mean"}

@@ -13,6 +13,7 @@ from calibrant.errors import InputError
 from calibrant.reports import build_report, html
 from cohorts.choosing import choose_model
 from cohorts.models import Analysis
+from cohorts.views import refusal
 from registry.models import ModelVersion
 from updating import actions
 from updating.forms import AdjustmentForm
@@ -26,7 +27,7 @@ def adopt(request: HttpRequest, pk: UUID) -> HttpResponse:
             actor=signed_in(request), analysis=analysis, step=request.POST.get("step")
         )
     except InputError as error:
-        return _refusal(request, error)
+        return refusal(request, error)
     return _adopted(request, version)
 
 
@@ -37,16 +38,15 @@ def adjust(request: HttpRequest) -> HttpResponse:
     try:
         model = choose_model(request.user, request.GET.get("model", "")).model
     except InputError as error:
-        return _refusal(request, error)
+        return refusal(request, error)
     form = AdjustmentForm(model, request.POST or None)
     context: dict[str, Any] = {"model": model, "form": form}
     if form.is_valid():
         try:
             result = calibrant.adjust(model, **form.options.model_dump())
             if "adopt" in request.POST:
-                return _adopted(
-                    request, actions.adopt_adjustment(actor=signed_in(request), result=result)
-                )
+                version = actions.adopt_adjustment(actor=signed_in(request), result=result)
+                return _adopted(request, version)
             context["report"] = html.fragment(build_report(result))
         except InputError as error:
             form.add_error(None, str(error))
@@ -56,7 +56,3 @@ def adjust(request: HttpRequest) -> HttpResponse:
 def _adopted(request: HttpRequest, version: ModelVersion) -> HttpResponse:
     messages.success(request, "The model is adopted, and yours to use.")
     return redirect(version)
-
-
-def _refusal(request: HttpRequest, error: InputError) -> HttpResponse:
-    return render(request, "cohorts/refusal.html", {"problem": str(error)}, status=422)

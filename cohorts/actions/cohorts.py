@@ -1,6 +1,5 @@
 """A cohort's life: uploaded, read, confirmed, deleted."""
 
-import secrets
 import uuid
 from pathlib import PurePath
 from typing import TYPE_CHECKING
@@ -14,20 +13,17 @@ from django.utils import timezone
 from accounts import audit
 from accounts.access import require_role
 from accounts.models import Organisation, Role, User
-from calibrant.cohorts.errors import SheetError
 from calibrant.cohorts.mapping import ReadOptions
 from calibrant.errors import InputError
-from calibrant.progress import Progress, within
 from cohorts.files import CohortFiles
 from cohorts.models import LARGE_BYTES, UNCONFIRMED_LIFE, Analysis, Cohort, Stage
 from jobs.actions import cancel_job, submit_job
-from jobs.kinds import Save
 from jobs.models import State
 from jobs.quotas import QuotaError
 
 if TYPE_CHECKING:
-    from calibrant.cohorts import Sample, Table
-    from cohorts.contents import Choices, Contents
+    from calibrant.cohorts import Sample
+    from cohorts.contents import Choices
 
 READ, KEEP = "cohort.read", "cohort.keep"
 TOO_LARGE = "The file is over 2 GiB. Export only the rows and columns that you need."
@@ -51,9 +47,8 @@ def upload_cohort(
     if catalog:
         _check_catalog(file, catalog)
     try:
-        CohortFiles(pk).receive(
-            file, catalog
-        )  # Outside the transaction: a large file takes a while.
+        # Outside the transaction, since a large file takes a while.
+        CohortFiles(pk).receive(file, catalog)
         with transaction.atomic():
             cohort = Cohort.objects.create(
                 pk=pk,
@@ -101,7 +96,7 @@ def add_sample(*, actor: User, sample: "Sample") -> Cohort:
 
 @transaction.atomic
 def reread_cohort(*, actor: User, cohort: Cohort, options: ReadOptions) -> None:
-    _lock_upload(cohort)
+    lock_upload(cohort)
     cancel_job(actor=actor, job=cohort.job)
     cohort.read_options = options.model_dump(exclude_none=True)
     cohort.job = submit_job(actor=actor, kind=READ, subject_id=cohort.pk, long=cohort.large)
@@ -112,7 +107,7 @@ def reread_cohort(*, actor: User, cohort: Cohort, options: ReadOptions) -> None:
 @transaction.atomic
 def confirm_cohort(*, actor: User, cohort: Cohort, choices: "Choices") -> None:
     """Start the job that drops the identifiers, keeps the rest and deletes the original."""
-    _lock_upload(cohort)
+    lock_upload(cohort)
     if not is_read(cohort):
         raise InputError("The file has not been read yet, so there is nothing to confirm.")
     contents = cohort.files.contents("upload")
@@ -146,11 +141,7 @@ def lock(cohort: Cohort) -> None:
     cohort.refresh_from_db(from_queryset=Cohort.objects.select_for_update())
 
 
-def lock_by_id(cohort_id: uuid.UUID) -> None:
-    lock(Cohort(pk=cohort_id))
-
-
-def _lock_upload(cohort: Cohort) -> None:
+def lock_upload(cohort: Cohort) -> None:
     lock(cohort)
     if cohort.stage != Stage.UPLOADED:
         raise InputError("This cohort is already confirmed and its original file is deleted.")
@@ -165,11 +156,11 @@ def delete_cohort(*, actor: User | None, cohort: Cohort) -> None:
         cancel_job(actor=actor, job=job)
     unfinished.delete()
     cohort.read_options = {}
-    _move_on(cohort, Stage.DELETED)
+    move_on(cohort, Stage.DELETED)
     audit.record(actor=actor, action="cohort.deleted", subject=cohort)
 
 
-def _move_on(cohort: Cohort, stage: Stage) -> None:
+def move_on(cohort: Cohort, stage: Stage) -> None:
     """Files go only after the commit. The flag lets the sweep finish if the process dies."""
     cohort.stage, cohort.needs_tidying = stage, True
     cohort.save()
@@ -190,69 +181,3 @@ def upkeep() -> None:
         delete_cohort(actor=None, cohort=cohort)
     for cohort in Cohort.objects.filter(needs_tidying=True):
         tidy(cohort)
-
-
-# What the jobs do.
-
-
-def read(cohort_id: uuid.UUID, progress: Progress) -> Save:
-    from calibrant.cohorts import read_cohort
-    from cohorts.contents import Contents
-
-    cohort = Cohort.objects.get(pk=cohort_id)
-    options = ReadOptions.checked(cohort.read_options)
-    try:
-        with cohort.files.original() as path:
-            table = read_cohort(path, options, within(progress, 0, 0.6))
-    except SheetError as error:
-        cohort.files.save_sheets(error.sheets)
-        raise
-    cohort.files.save_sheets(table.reading.sheets)
-    progress(0.6, "Profiling the columns")
-    contents = Contents.of(table)
-    progress(0.9, "Storing the table")
-    if cohort.sample:  # Simulated, so there is nothing to check.
-        return _stage_kept(cohort, table, contents)
-    return cohort.files.stage("upload", table, contents)
-
-
-def keep(cohort_id: uuid.UUID, progress: Progress) -> Save:
-    from calibrant.cohorts.profile import profile_column
-
-    cohort = Cohort.objects.get(pk=cohort_id)
-    contents, choices = cohort.files.contents("upload"), cohort.files.choices()
-    dropped = contents.to_drop(choices)
-    progress(0.1, "Removing identifiers")
-    table = cohort.files.table("upload", [c for c in contents.columns if c not in dropped])
-    profiles = {profile.name: profile for profile in contents.profile}
-    if choices.patient:
-        # The key is never stored, so nobody can test a guessed identifier against the hashes.
-        table = table.hashed(choices.patient, secrets.token_bytes(32))
-        profiles[choices.patient] = profile_column(table.column(choices.patient))
-    progress(0.6, "Storing the table")
-    changes = {
-        "preview": table.preview(),
-        "profile": [profiles[name] for name in table.columns],
-        "identifiers": {k: v for k, v in contents.identifiers.items() if k in choices.keep},
-        "dropped": dropped,
-        "patient": choices.patient,
-        "repeated_identifier": table.repeated_identifier,
-    }
-    return _stage_kept(cohort, table, contents.model_copy(update=changes))
-
-
-def _stage_kept(cohort: Cohort, table: "Table", contents: "Contents") -> Save:
-    publish = cohort.files.stage("kept", table, contents)
-
-    def save() -> None:
-        _lock_upload(cohort)
-        publish()
-        cohort.rows, cohort.columns = table.rows, len(table.columns)
-        _move_on(cohort, Stage.READY)
-
-    return save
-
-
-def refuse(cohort_id: uuid.UUID, message: str) -> None:
-    cohort = Cohort.objects.get(pk=cohort_id)
-    cohort.files.save_problem(cohort.job, message)

@@ -18,6 +18,7 @@ from cohorts.actions import cohorts as actions
 from cohorts.actions.analyses import require_ready
 from cohorts.choosing import choose_model
 from cohorts.contents import Choices, Contents
+from cohorts.fits import Fit, model_fits
 from cohorts.models import Cohort, Stage
 from jobs.api import JobOut
 
@@ -133,11 +134,11 @@ def confirm_cohort(request: HttpRequest, pk: UUID, choices: Choices) -> Status:
 
 
 @router.get("/cohorts/{uuid:pk}/models", response=list[FitOut])
-def list_cohort_models(request: HttpRequest, pk: UUID) -> list[presenters.Fit]:
+def list_cohort_models(request: HttpRequest, pk: UUID) -> list[Fit]:
     """Each model, with the predictors that no column heading names."""
     cohort = load(Cohort, request.user, pk, Role.ANALYST)
     require_ready(cohort)
-    return presenters.model_fits(request.user, cohort.files.contents().columns)
+    return model_fits(request.user, cohort.files.contents().columns)
 
 
 @router.post("/cohorts/{uuid:pk}/suggestions", response=Suggestions)

@@ -13,6 +13,7 @@ from cohorts import presenters
 from cohorts.analysis_kinds import AnalysisKind, Given, Pick
 from cohorts.choosing import ChosenModel, choose_model
 from cohorts.contents import Contents
+from cohorts.fits import model_fits
 from cohorts.mapping.answers import Answers
 from cohorts.mapping.check import check
 from cohorts.mapping.controls import same
@@ -68,7 +69,7 @@ class MappingForm:
             inputs = self.chosen.model.inputs if self.chosen else {}
             return [(name, predictor.label) for name, predictor in inputs.items()]
         if pick is Pick.MODEL:
-            fits = presenters.model_fits(self.user, self.contents.columns)
+            fits = model_fits(self.user, self.contents.columns)
             models = [(fit.model, fit.name) for fit in fits if fit.runnable]
             own = self.chosen.reference if self.chosen else None
             return [pair for pair in models + self.contents.supplied_models() if pair[0] != own]

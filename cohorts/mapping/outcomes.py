@@ -8,7 +8,7 @@ from calibrant.equations.fields import TIME_UNITS
 from cohorts.contents import Contents
 from cohorts.mapping.answers import ENDING, Answers, field_name
 from cohorts.mapping.controls import Control, same
-from cohorts.mapping.rows import CHOOSE, Row, outcome_row
+from cohorts.mapping.rows import CHOOSE, TWO_VALUED, Row, outcome_row
 
 ENDINGS = [("censored", "Follow-up ended (censored)"), ("competing", "A competing event")]
 
@@ -18,7 +18,7 @@ def any_outcome_row(
 ) -> Row:
     row = outcome_row(model, found, answers, columns)
     if model.outcome.type == "continuous":
-        _as_measurement(row, model, found, answers.get("outcome"), answers)
+        _as_measurement(row, model, found, answers)
     elif answers.get("time") or model.outcome.type == "time-to-event":
         row.expects = "A column that says how follow-up ended"
         _rename_candidates(row)
@@ -29,14 +29,12 @@ def any_outcome_row(
 def _rename_candidates(row: Row) -> None:
     groups = row.controls[0].groups
     row.controls[0].groups = {
-        "Likely columns" if "two values" in name else name: group for name, group in groups.items()
+        "Likely columns" if name == TWO_VALUED else name: group for name, group in groups.items()
     }
 
 
-def _as_measurement(
-    row: Row, model: Model, found: OutcomeSuggestion, column: str, answers: Answers
-) -> None:
-    unit = model.outcome.unit
+def _as_measurement(row: Row, model: Model, found: OutcomeSuggestion, answers: Answers) -> None:
+    unit, column = model.outcome.unit, answers.get("outcome")
     row.expects, row.controls = "A number" + f" ({unit})" * bool(unit), row.controls[:1]
     _rename_candidates(row)
     if not column:

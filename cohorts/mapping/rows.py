@@ -13,6 +13,7 @@ from cohorts.mapping.answers import CHOSEN, FIXED, FORMULA, FOUND, Answers, fiel
 from cohorts.mapping.controls import Control, Options, same
 
 CHOOSE = ("", "Choose…")
+TWO_VALUED = "Columns with two values"
 FORMULA_HELP = (
     "Use column names, with backticks around any that hold spaces: "
     '`Weight kg` / (height / 100) ^ 2, years_between(born, seen), lobe == "upper".'
@@ -38,7 +39,7 @@ def outcome_row(
     model: Model, found: OutcomeSuggestion, answers: Answers, columns: list[str]
 ) -> Row:
     column = answers.get("outcome")
-    groups = {"": [CHOOSE], "Columns with two values": same(found.candidates)}
+    groups = {"": [CHOOSE], TWO_VALUED: same(found.candidates)}
     others = [name for name in columns if name not in found.candidates]
     groups["Other columns" if found.candidates else "Columns"] = same(others)
     row = Row(

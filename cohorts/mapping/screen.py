@@ -48,12 +48,8 @@ class Screen:
         check: Check,
         without: Collection[str],
     ) -> None:
-        self.models, self.contents, self.answers, self.check = (
-            needs.models,
-            contents,
-            answers,
-            check,
-        )
+        self.models, self.contents = needs.models, contents
+        self.answers, self.check = answers, check
         self.without, self.unplaced = without, dict(check.problems)
         self.columns = list(dict.fromkeys([*answers.derived, *contents.columns]))
         found, owners = check.suggestions, needs.inputs
@@ -64,17 +60,15 @@ class Screen:
             predictor_row(owners[one.name], one, answers, self.columns) for one in found.predictors
         ]
         timed = "time" not in without and (may_be_timed(needs.first) or answers.get("time"))
-        self.study = (
-            time_controls(needs.first, contents, answers, self.columns, self.unplaced)
-            if timed
-            else []
-        )
+        self.study: list[Control] = []
+        if timed:
+            self.study += time_controls(needs.first, contents, answers, self.columns, self.unplaced)
         self.study += self._offered(self._study())
         sections = (self._patients(), self._codes(), self._gaps())
         self.sections = [section for section in sections if section.controls]
-        elsewhere = {c.name: c for section in self.sections for c in section.controls}
+        elsewhere = {control.name for section in self.sections for control in section.controls}
         for row in self.rows:
-            row.remedy = next((n for n in elsewhere if n == self._place(row)), "")
+            row.remedy = place if (place := self._place(row)) in elsewhere else ""
 
     @property
     def rows(self) -> list[Row]:

@@ -15,14 +15,16 @@ from accounts.models import Role
 from calibrant.errors import InputError
 from cohorts import analysis_kinds, presenters
 from cohorts.actions import cohorts as actions
+from cohorts.fits import model_fits
 from cohorts.forms import ConfirmForm, UploadForm, reading_form
 from cohorts.models import Analysis, Cohort
+from registry.web import page_of
 
 
 @require_safe
 def cohort_list(request: HttpRequest) -> HttpResponse:
     require_role(request.user)
-    page = presenters.page_of(request, Cohort.objects.visible_to(request.user))
+    page = page_of(request, Cohort.objects.visible_to(request.user))
     return render(request, "cohorts/list.html", {"page": page})
 
 
@@ -68,13 +70,11 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
     user, contents = signed_in(request), cohort.files.contents()
     context: dict[str, Any] = {
         "cohort": cohort,
-        "page": presenters.page_of(
-            request, Analysis.objects.visible_to(user).filter(cohort=cohort)
-        ),
+        "page": page_of(request, Analysis.objects.visible_to(user).filter(cohort=cohort)),
     }
     if user.is_analyst:
         audit.record(actor=user, action="cohort.previewed", subject=cohort)
-        fits = presenters.model_fits(user, contents.columns)
+        fits = model_fits(user, contents.columns)
         near, far = [fit for fit in fits if fit.near], [fit for fit in fits if not fit.near]
         kinds = [kind for kind in analysis_kinds.of_app() if kind.name != "validation"]
         context |= {"contents": contents, "near": near, "far": far, "kinds": kinds}

@@ -17,12 +17,14 @@ from calibrant.reports import build_report, html
 from cohorts import analysis_kinds, downloads, presenters
 from cohorts.actions.analyses import delete_analysis
 from cohorts.models import Analysis
+from cohorts.views import refusal
+from registry.web import page_of
 
 
 @require_safe
 def result_list(request: HttpRequest) -> HttpResponse:
     require_role(request.user)
-    page = presenters.page_of(request, Analysis.objects.visible_to(request.user))
+    page = page_of(request, Analysis.objects.visible_to(request.user))
     return render(request, "cohorts/results.html", {"page": page})
 
 
@@ -36,13 +38,14 @@ def detail(request: HttpRequest, pk: UUID) -> HttpResponse:
         return render(request, "cohorts/result.html", context)
     audit.record_read(actor=user, action="analysis.viewed", subject=analysis)
     result = load_result(analysis.result)
+    report = build_report(result)
     offers = reversed(analysis_kinds.next_steps) if user.is_analyst else []
     context |= {
         "result": result,
-        "report": html.fragment(build_report(result)),
+        "report": html.fragment(report),
         "panels": [panel(request, analysis, result) for panel in analysis_kinds.panels],
         "next_steps": [step for offer in offers for step in offer(analysis, result)],
-        "downloads": downloads.on_offer(user, analysis),
+        "downloads": downloads.on_offer(user, analysis, report),
     }
     return render(request, analysis.definition.template, context)
 
@@ -52,7 +55,7 @@ def download(request: HttpRequest, pk: UUID, name: str) -> HttpResponse:
     try:
         return downloads.download(request.user, pk, name)
     except InputError as error:
-        return render(request, "cohorts/refusal.html", {"problem": str(error)}, status=409)
+        return refusal(request, error, status=409)
 
 
 @require_http_methods(["GET", "POST"])

@@ -16,10 +16,14 @@ from cohorts import analysis_kinds, presenters
 from cohorts.actions.analyses import start_analysis
 from cohorts.analysis_kinds import AnalysisKind
 from cohorts.choosing import ChosenModel, choose_model
+from cohorts.fits import models_to_choose
 from cohorts.forms import UploadForm, read_mapping_file
 from cohorts.mapping.answers import Answers
+from cohorts.mapping.earlier import parent_analysis, saved_mappings
 from cohorts.mapping.form import MappingForm, options_to_settle
 from cohorts.models import Analysis, Cohort
+from cohorts.views import refusal
+from registry.web import page_of
 
 
 @require_http_methods(["GET", "POST"])
@@ -30,7 +34,7 @@ def start(request: HttpRequest, kind: AnalysisKind) -> HttpResponse:
     if cohort and not cohort.ready:
         return redirect(cohort)
     if kind.needs_model and not request.GET.get("model"):
-        models = presenters.models_to_choose(request.user)
+        models = models_to_choose(request.user)
         return render(request, "cohorts/choose_model.html", {"kind": kind, "models": models})
     try:
         chosen = choose_model(request.user, request.GET["model"]) if kind.needs_model else None
@@ -38,7 +42,7 @@ def start(request: HttpRequest, kind: AnalysisKind) -> HttpResponse:
             return _choose_cohort(request, kind, chosen)
         return _map(request, MappingForm(signed_in(request), kind, chosen, cohort), earlier)
     except InputError as error:
-        return render(request, "cohorts/refusal.html", {"problem": str(error)}, status=422)
+        return refusal(request, error)
 
 
 def _named(request: HttpRequest, model: Any, parameter: str) -> Any:
@@ -57,7 +61,7 @@ def _choose_cohort(
         "kind": kind,
         "model": chosen and chosen.model,
         "form": UploadForm(),
-        "page": presenters.page_of(request, Cohort.objects.visible_to(request.user).ready()),
+        "page": page_of(request, Cohort.objects.visible_to(request.user).ready()),
         "samples": presenters.samples_for(chosen.reference) if chosen else [],
     }
     return render(request, "cohorts/choose_cohort.html", context)
@@ -65,7 +69,7 @@ def _choose_cohort(
 
 def _map(request: HttpRequest, form: MappingForm, earlier: Analysis | None) -> HttpResponse:
     action, file_problem = request.POST.get("action"), None
-    source = earlier or presenters.parent_analysis(form.user, form.chosen, form.cohort)
+    source = earlier or parent_analysis(form.user, form.chosen, form.cohort)
     if request.method == "POST":
         answers = Answers.posted(request.POST.items())
         options = form.options(request.POST, {}, answers)
@@ -95,7 +99,7 @@ def _map(request: HttpRequest, form: MappingForm, earlier: Analysis | None) -> H
         "chosen": form.chosen,
         "cohort": form.cohort,
         "earlier": source,
-        "saved": presenters.saved_mappings(form.user, form.kind, form.chosen, form.cohort),
+        "saved": saved_mappings(form.user, form.kind, form.chosen, form.cohort),
         "screen": screen,
         "prepared": screen.check.prepared,
         "options": options,

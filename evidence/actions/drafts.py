@@ -27,15 +27,10 @@ MAX_TABLE_ROWS = 200
 Description = Mapping[str, Any]
 
 
-def lock(submission: Submission) -> None:
+def require_state(submission: Submission, *states: State) -> None:
     """Read the row again, and hold it until the transaction ends."""
     submission.refresh_from_db(from_queryset=Submission.objects.select_for_update())
-    for parsed in ("bundle", "figures"):
-        vars(submission).pop(parsed, None)
-
-
-def require_state(submission: Submission, *states: State) -> None:
-    lock(submission)
+    submission.forget_figures()
     if submission.state not in states:
         state = submission.get_state_display().lower()  # type: ignore[attr-defined]
         raise InputError(f"Nothing was done, as the submission's state is now “{state}”.")
@@ -51,8 +46,7 @@ def draft_from_result(
 ) -> Submission:
     if not analysis.done:
         raise InputError("The analysis has no result yet.")
-    if analysis.version and not analysis.version.is_published:
-        raise InputError("Evidence is submitted for a published model, and this one is private.")
+    _require_published(analysis.version)
     bundle = disclose(load_result(analysis.result))
     return create_draft(
         actor=actor,
@@ -164,20 +158,11 @@ def draft_correction(*, actor: User, record: Submission) -> Submission:
     )
     if later.exists():
         raise InputError("There is already a later version of this record. Work on that one.")
-    copied = (
-        *DESCRIPTION,
-        "code",
-        "organisation",
-        "version",
-        "subject",
-        "source",
-        "simulated",
-        "content",
-    )
+    copied = ("code", "organisation", "version", "subject", "source", "simulated", "content")
     draft = Submission.objects.create(
         number=versions.latest("number").number + 1,
         created_by=actor,
-        **{name: getattr(record, name) for name in copied},
+        **{name: getattr(record, name) for name in (*copied, *DESCRIPTION)},
     )
     audit.record(actor=actor, action="submission.drafted", subject=draft, source=draft.source)
     return draft
@@ -194,8 +179,7 @@ def delete_draft(*, actor: User, submission: Submission) -> None:
 def _set_figures(
     submission: Submission, figures: Bundle | Reported, version: ModelVersion | None
 ) -> None:
-    for parsed in ("bundle", "figures"):
-        vars(submission).pop(parsed, None)
+    submission.forget_figures()
     if isinstance(figures, Reported):
         submission.version, submission.source = _version_for(None, version), Source.TYPED
         submission.subject = Subject.IMPACT if figures.is_impact_study else Subject.VALIDATION
@@ -214,10 +198,14 @@ def _set_figures(
     submission.subject, submission.content = figures.analysis, figures.dumps()
 
 
+def _require_published(version: ModelVersion | None) -> None:
+    if version and not version.is_published:
+        raise InputError("Evidence is submitted for a published model, and this one is private.")
+
+
 def _version_for(bundle: Bundle | None, chosen: ModelVersion | None) -> ModelVersion | None:
     """A bundle is of the published version whose file is the very one that it was computed with."""
-    if chosen and not chosen.is_published:
-        raise InputError("Evidence is submitted for a published model, and this one is private.")
+    _require_published(chosen)
     if bundle is None or (named := bundle.model) is None:
         return chosen
     versions = ModelVersion.objects.published().filter(slug=named.id)

@@ -18,6 +18,7 @@ from evidence.notices import notify
 from evidence.pools import records_of
 from registry import actions as registry
 from registry.models import ModelVersion
+from registry.models import State as ModelState
 
 Step = Literal["release", "comment", "request-changes", "reject", "publish", "withdraw"]
 MAX_NOTE = 2000
@@ -47,6 +48,13 @@ def release(*, actor: User, submission: Submission, digest: str, note: str = "")
     _require_no_faults(submission)
     submission.released_by = actor
     _move(actor, submission, State.SUBMITTED, _said(note))
+
+
+@transaction.atomic
+def release_all(*, actor: User, digests: Mapping[Submission, str]) -> None:
+    """Release every one of them, or none."""
+    for submission, digest in digests.items():
+        release(actor=actor, submission=submission, digest=digest)
 
 
 @transaction.atomic
@@ -172,7 +180,7 @@ def _publish_model(curator: User, submission: Submission) -> ModelVersion | None
         )
     version = registry.add_model(actor=releaser, text=text)
     if not version.is_published:
-        if version.state == "private":
+        if version.state == ModelState.PRIVATE:
             registry.submit_model(actor=releaser, version=version)
         registry.publish_model(actor=curator, version=version)
     return version

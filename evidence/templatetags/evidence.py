@@ -9,8 +9,9 @@ from django.http import HttpRequest
 from calibrant.reports.pooling import METHODS, subtitle
 from evidence import grid, presenters
 from evidence.models import Subject
-from evidence.pools import pooled, records_of, studies_of, validated_models
+from evidence.pools import Filters, pooled, records_of, studies_of, validated_models
 from registry.models import ModelVersion
+from registry.web import filters_of
 
 register = template.Library()
 register.filter(presenters.population_name)
@@ -27,13 +28,13 @@ def with_external_c(versions: Iterable[ModelVersion]) -> list[tuple[ModelVersion
 
 @register.simple_tag
 def model_evidence(request: HttpRequest, version: ModelVersion) -> dict[str, Any]:
-    studies, filters = studies_of(version), presenters.filters_of(request)
+    studies, filters = studies_of(version), filters_of(request, Filters)
     result = pooled(version.name, studies, filters)
     rest = list(records_of(version, Subject.UPDATE, Subject.IMPACT).select_related("new_model"))
     return {
         "any": bool(studies),
         "filters": filters,
-        "filtered": filters != type(filters)(),
+        "filtered": filters != Filters(),
         "selects": presenters.filter_choices(studies, filters, "population", "setting", "country"),
         "subtitle": subtitle(result),
         "synthesis": presenters.synthesis(result) if result.studies else "",
@@ -46,20 +47,18 @@ def model_evidence(request: HttpRequest, version: ModelVersion) -> dict[str, Any
 
 @register.simple_tag
 def population_evidence(request: HttpRequest, population: str) -> dict[str, Any]:
-    filters = presenters.filters_of(request, population=population)
+    filters = filters_of(request, Filters, population=population)
     studies, models = [], list[dict[str, Any]]()
     for model in validated_models():
         if here := [study for study in model.studies if study.population == population]:
             studies += here
             if (result := pooled(model.name, here, filters)).studies:
-                cell = grid.cell(population, result.studies)
-                models.append(
-                    {"model": model, "cell": cell, "synthesis": presenters.synthesis(result)}
-                )
+                cell, body = grid.cell(population, result.studies), presenters.synthesis(result)
+                models.append({"model": model, "cell": cell, "synthesis": body})
     return {
         "any": bool(studies),
         "filters": filters,
-        "filtered": filters != type(filters)(population=population),
+        "filtered": filters != Filters(population=population),
         "selects": presenters.filter_choices(studies, filters, "setting", "country"),
         "models": sorted(models, key=lambda item: -item["cell"].cohorts),
     }

@@ -1,20 +1,15 @@
 """The pages that anyone can read."""
 
 from django.contrib.auth.decorators import login_not_required
-from django.http import Http404, HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_safe
 
 from evidence import export, grid, presenters
 from evidence.models import State, Submission
-from evidence.pools import Validated, studies_of, validated_models
-from registry.models import ModelVersion
-
-
-def attachment(content: str | bytes, content_type: str, name: str) -> HttpResponse:
-    disposition = content_disposition_header(True, name) or ""
-    return HttpResponse(content, content_type, headers={"Content-Disposition": disposition})
+from evidence.pools import Filters, Validated, studies_of, validated_models
+from registry.access import load_published
+from registry.web import attachment, filters_of
 
 
 @login_not_required
@@ -29,20 +24,18 @@ def overview(request: HttpRequest) -> HttpResponse:
 def studies(request: HttpRequest) -> HttpResponse:
     models, name = validated_models(), "validations.csv"
     if reference := request.GET.get("model"):
-        if (version := ModelVersion.objects.published().find(reference)) is None:
-            raise Http404
-        models = [Validated(version.slug, version.name, "", "", studies_of(version))]
+        version = load_published(reference)
+        models = [Validated.of(version, studies_of(version))]
         name = f"{version.slug}-{name}"
-    content = export.studies_csv(models, presenters.filters_of(request))
+    content = export.studies_csv(models, filters_of(request, Filters))
     return attachment(content, "text/csv; charset=utf-8", name)
 
 
 @login_not_required
 @require_safe
 def latest_record(request: HttpRequest, code: str) -> HttpResponse:
-    return redirect(
-        get_object_or_404(Submission.objects.records(), code=code, superseded=False).record_url
-    )
+    latest = get_object_or_404(Submission.objects.records(), code=code, superseded=False)
+    return redirect(latest.record_url)
 
 
 @login_not_required

@@ -4,7 +4,6 @@ from typing import Any, get_args
 from uuid import UUID
 
 from django.contrib import messages
-from django.db import transaction
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -13,11 +12,11 @@ from django.views.decorators.http import require_http_methods, require_POST, req
 from accounts.access import require_role, signed_in
 from accounts.models import Membership, Role, User
 from calibrant.errors import InputError
-from cohorts.presenters import page_of
 from evidence import access, checks, presenters
 from evidence.actions import drafts, review
 from evidence.forms import ReviewForm
 from evidence.models import Releaser, Source, State, Submission
+from registry.web import page_of
 
 UNCONFIRMED = "Tick the box to confirm that this may be public."
 
@@ -51,15 +50,12 @@ def _page(request: HttpRequest, submission: Submission, data: Any = None) -> Htt
         "author": author,
         "releaser": releaser,
         "may_comment": author or reviewer,
-        "may_withdraw": (releaser or user.is_curator)
-        if submission.state == State.PUBLISHED
-        else author and submission.state in (State.SUBMITTED, State.CHANGES),
-        "review": ReviewForm(data, submission, found.repeats)
-        if found and pending and reviewer
-        else None,
+        "may_withdraw": access.may_withdraw(user, submission),
         "verdict": submission.comments.filter(state=submission.state).last(),
         "comments": submission.comments.select_related("author"),
     }
+    if found and pending and reviewer:
+        context["review"] = ReviewForm(data, submission, found.repeats)
     return render(request, "evidence/submission.html", context)
 
 
@@ -108,10 +104,8 @@ def release_papers(request: HttpRequest) -> HttpResponse:
         try:
             if not request.POST.get("confirm"):
                 raise InputError(UNCONFIRMED)
-            with transaction.atomic():
-                for draft in found:
-                    if digest := request.POST.get(str(draft.pk)):
-                        review.release(actor=user, submission=draft, digest=digest)
+            seen = {draft: digest for draft in found if (digest := request.POST.get(str(draft.pk)))}
+            review.release_all(actor=user, digests=seen)
             return redirect("evidence:list")
         except InputError as error:
             messages.error(request, str(error))

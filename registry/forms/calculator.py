@@ -3,6 +3,7 @@ from contextlib import suppress
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 
 from calibrant.equations import Model, Predictor, other_units, read_value
 from calibrant.equations.predictors import plural
@@ -75,7 +76,7 @@ def _field(predictor: Predictor, common: dict[str, Any]) -> forms.Field:
         unsigned = limits and limits.low is not None and limits.low >= 0
         widget = forms.TextInput({"inputmode": "decimal"} if unsigned else {})
         return forms.CharField(max_length=30, widget=widget, **common)
-    choices = [(level, level[:1].upper() + level[1:]) for level in predictor.level_names]
+    choices = [(level, capfirst(level)) for level in predictor.level_names]
     if predictor.type == "boolean":
         unknown = [("", "Unknown")] if predictor.if_missing else []
         return forms.ChoiceField(choices=choices + unknown, widget=forms.RadioSelect, **common)

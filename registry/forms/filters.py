@@ -1,6 +1,7 @@
 from typing import Any
 
 from django import forms
+from django.utils.text import capfirst
 
 from calibrant.equations import populations
 from registry.search import EVIDENCE, Filters
@@ -27,19 +28,13 @@ class FilterForm(forms.Form):
 
     def __init__(self, filters: Filters, facets: dict[str, list[str]], user: Any) -> None:
         super().__init__(initial=filters.model_dump())
-        options = {
-            name: {v: v[:1].upper() + v[1:] for v in values} for name, values in facets.items()
-        }
+        options = {name: {v: capfirst(v) for v in values} for name, values in facets.items()}
         options["population"] = {key: p.name for key, p in populations().items()}
         options["evidence"] = EVIDENCE
         for name, label in LABELS.items():
-            chosen = getattr(filters, name)
-            choices = {"": "Any"} | (
-                {chosen: chosen} if chosen not in options[name] and chosen else {}
-            )
-            self.fields[name] = forms.ChoiceField(
-                label=label, required=False, choices=choices | options[name]
-            )
+            chosen, choices = getattr(filters, name), {"": "Any", **options[name]}
+            choices.setdefault(chosen, chosen)
+            self.fields[name] = forms.ChoiceField(label=label, required=False, choices=choices)
         if getattr(user, "organisation", None):
             self.fields["unpublished"] = forms.BooleanField(
                 label="Only our unpublished models", required=False

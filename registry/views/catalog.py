@@ -1,16 +1,14 @@
 from collections import Counter
 
 from django.contrib.auth.decorators import login_not_required
-from django.core.exceptions import BadRequest
-from django.core.paginator import Paginator
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
-from pydantic import ValidationError
 
 from calibrant.equations import populations
 from registry import presenters, search
 from registry.forms.filters import FilterForm
+from registry.web import filters_of, page_of
 
 PAGE_SIZE = 60
 BEST_KNOWN = ("-validations", "name", "id")
@@ -19,15 +17,12 @@ BEST_KNOWN = ("-validations", "name", "id")
 @login_not_required
 @require_safe
 def catalog(request: HttpRequest) -> HttpResponse:
-    try:
-        filters = search.Filters.model_validate({k: v for k, v in request.GET.dict().items() if v})
-    except ValidationError:
-        raise BadRequest("The address holds a filter that does not exist.") from None
+    filters = filters_of(request, search.Filters)
     found = search.matching(request.user, filters)
     context = {
         "form": FilterForm(filters, search.facet_values(request.user), request.user),
         "filtered": filters != search.Filters(),
-        "page": Paginator(found, PAGE_SIZE).get_page(request.GET.get("page")),
+        "page": page_of(request, found, PAGE_SIZE),
     }
     return render(request, "registry/catalog.html", context)
 
@@ -49,7 +44,7 @@ def population(request: HttpRequest, population_id: str) -> HttpResponse:
         raise Http404
     this = populations()[population_id]
     own = search.matching(request.user, search.Filters(population=population_id))
-    page = Paginator(own.order_by(*BEST_KNOWN), PAGE_SIZE).get_page(request.GET.get("page"))
+    page = page_of(request, own.order_by(*BEST_KNOWN), PAGE_SIZE)
     elsewhere = search.matching(request.user, search.Filters(area=this.area))
     elsewhere = elsewhere.exclude(populations__contains=f" {population_id} ").order_by(*BEST_KNOWN)
     elsewhere = elsewhere.filter(outcome_group__in={version.outcome_group for version in page})

@@ -11,9 +11,9 @@ from accounts.access import require_role, signed_in
 from accounts.models import Role
 from calibrant.errors import InputError
 from registry import actions, presenters
+from registry.access import load_version, require_curator
 from registry.forms.add_model import AddModelForm
 from registry.models import ModelVersion, State
-from registry.views import load_version
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
@@ -41,7 +41,7 @@ def add(request: HttpRequest) -> HttpResponse:
 
 @require_safe
 def review_list(request: HttpRequest) -> HttpResponse:
-    actions.require_curator(request.user)
+    require_curator(request.user)
     waiting = ModelVersion.objects.filter(state=State.SUBMITTED).select_related("organisation")
     versions = waiting.defer("text", "search_text").order_by("created_at")
     return render(request, "registry/review_list.html", {"versions": versions})

@@ -3,7 +3,6 @@ from collections.abc import Callable
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
-from django.utils.http import content_disposition_header
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_safe
@@ -13,9 +12,10 @@ from calibrant.reports.models.citations import bibtex, ris
 from calibrant.reports.models.excel import excel_calculator
 from calibrant.reports.models.template import cohort_template
 from registry import family, presenters
+from registry.access import load_version
 from registry.forms.calculator import CalculatorForm
 from registry.models import ModelVersion
-from registry.views import load_version
+from registry.web import attachment
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 DOWNLOADS: dict[str, tuple[str, Callable[[Model], str | bytes]]] = {
@@ -70,5 +70,4 @@ def download(request: HttpRequest, reference: str, name: str) -> HttpResponse:
     if name not in DOWNLOADS or not (content := DOWNLOADS[name][1](version.model)):
         raise Http404("This model has no such file.")
     filename = f"{version.slug}-v{version.version}-{name}".replace("-model.", ".")
-    headers = {"Content-Disposition": content_disposition_header(True, filename)}
-    return HttpResponse(content, content_type=DOWNLOADS[name][0], headers=headers)
+    return attachment(content, DOWNLOADS[name][0], filename)

@@ -111,7 +111,7 @@ DEVELOPMENT = register(
         unfolded=tuple(name for names in STEPS.values() for name in names),
         form=StepsForm,
         screen="updating/develop.html",
-        template="updating/developed.html",
+        template="updating/result.html",
         preload=("calibrant.analyses.development.run",),
     )
 )

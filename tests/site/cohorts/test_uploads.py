@@ -9,6 +9,7 @@ from django.utils import timezone
 from accounts.models import AuditEvent
 from calibrant.cohorts import ReadOptions
 from cohorts.actions import cohorts as actions
+from cohorts.actions import reading
 from cohorts.contents import Choices
 from cohorts.models import Analysis, Cohort, Stage
 from jobs import recovery, runner
@@ -190,7 +191,7 @@ def test_a_reading_that_was_superseded_does_not_replace_the_later_one(people, up
     cohort = upload(book, confirm=False)
     actions.reread_cohort(actor=people.analyst, cohort=cohort, options=ReadOptions(sheet="North"))
     slow = runner.Attempt(runner.claim(cohort.job.pk, "slow"))
-    save = actions.read(cohort.pk, slow.progress)
+    save = reading.read(cohort.pk, slow.progress)
     actions.reread_cohort(actor=people.analyst, cohort=cohort, options=ReadOptions(sheet="South"))
     run_jobs()
     slow.finish(save, state="done")

@@ -71,6 +71,7 @@ def test_an_adopted_model_starts_from_its_mapping_and_offers_no_refused_submissi
     people, client_for, updated, upload
 ):
     analyst = client_for(people.analyst)
+    assert '<a href="#adopt">What next</a>' in analyst.get(updated.get_absolute_url()).text
     page = analyst.post(f"/adopt/{updated.pk}/", follow=True).text
     assert "Submit for review" not in page
     assert "Prepare a submission" in page

@@ -1,18 +1,15 @@
-"""The public sample size calculator, as a page and in the API. It holds and stores nothing."""
+"""The public sample size calculator. It holds and stores nothing."""
 
 from django.contrib.auth.decorators import login_not_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
 from django.views.decorators.http import require_safe
-from ninja import Router
 
 from calibrant.analyses.sample_size.options import PLANS, SampleSizeOptions
-from calibrant.analyses.sample_size.result import SampleSizeResult
 from calibrant.analyses.sample_size.run import sample_size
 from calibrant.errors import InputError
 from cohorts.option_forms import OptionsForm
 
-router = Router(tags=["planning"])
 STUDIES = {
     ("validation", "binary"): "Validate: yes or no",
     ("validation", "continuous"): "Validate: a measurement",
@@ -20,12 +17,6 @@ STUDIES = {
     ("development", "time-to-event"): "Develop: time to event",
     ("development", "continuous"): "Develop: a measurement",
 }
-
-
-@router.post("/sample-size", response=SampleSizeResult, auth=None)
-def plan_sample_size(request: HttpRequest, body: SampleSizeOptions) -> SampleSizeResult:
-    """What `calibrant sample-size --json` prints. It needs no token, and answers at once."""
-    return sample_size(body)
 
 
 def _form(request: HttpRequest, study: tuple[str, str]) -> OptionsForm:
@@ -44,7 +35,7 @@ def _form(request: HttpRequest, study: tuple[str, str]) -> OptionsForm:
 
 @login_not_required
 @require_safe
-def page(request: HttpRequest) -> HttpResponse:
+def plan_sample_size(request: HttpRequest) -> HttpResponse:
     from calibrant.reports import html
     from calibrant.reports.sample_size import report
 
