@@ -50,14 +50,14 @@ def validate(page: Page) -> None:
     answer(page, page.locator("[name='level|female|Sex|2']"), "yes")
     page.get_by_role("button", name="Validate").click()
     page.locator(".chart-view svg").nth(1).wait_for()
-    take(page, "result", page.locator(".result-head"), 1128)
+    take(page, "result", page.locator(".result-head"), 1165)
 
 
 def update(page: Page) -> None:
     page.get_by_role("link", name="Update the model").click()
     page.get_by_role("button", name="Update").click()
     page.get_by_role("heading", name="Use the new model").wait_for()
-    take(page, "update", page.locator(".result-head"), 510)
+    take(page, "update", page.locator(".result-head"), 532)
     page.get_by_role("button", name="Adopt").first.click()
     page.get_by_role("link", name="Open the calculator").wait_for()
 
