@@ -37,7 +37,8 @@ def print_row(site: Site, cohort: str, case: Case) -> None:
 
 def warm_up(site: Site, case: Case) -> None:
     """The first chart in a process also starts the library that draws it."""
-    case.in_python().save_report(site.folder / "report.docx")
+    for ending in FORMATS:
+        case.in_python().save_report(site.folder / f"report.{ending}")
     first = seconds(site.fetch, f"analyses/{case.by_api()}/report.docx")
     print(f"A server's first Word report takes {first:.1f}.", end=" ")
 

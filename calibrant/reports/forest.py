@@ -54,7 +54,7 @@ def forest(
     """Labels on the left, figures on the right, and a dashed line at `reference`.
 
     `show` prints the figures and `style` is the axis's d3 format. Rows without an estimate keep
-    their label. An interval that runs far beyond the others is cut at the edge of the plot.
+    their label. An interval that runs far beyond the others ends in an arrow at the edge.
     """
     show = show or decimals(2)
     low, high = _domain(rows, reference, log)
@@ -64,10 +64,11 @@ def forest(
         as_ratio(x)
     y = charts.axis("row", None, (len(rows) - 0.4, -0.6))
     heaviest = max((row.weight or 0 for row in rows), default=0)
-    points = [_point(index, row, heaviest, show, low, high) for index, row in enumerate(rows)]
+    points = [_point(index, row, heaviest, show) for index, row in enumerate(rows)]
     narrow, wide = (_texts([_lines(row.label, n) for row in rows]) for n in (NARROW_LINE, LINE))
     labels = _side(y, rows, "left", f"{NARROW} ? {narrow} : {wide}")
-    brief, full = (_texts([[point[key]] for point in points]) for key in ("brief", "figures"))
+    brief = _texts([_brief(row, show) for row in rows])
+    full = _texts([[point["figures"]] for point in points])
     figures = _side(y, rows, "right", f"{NARROW} ? {brief} : {full}")
     layers = [{"layer": [*_guides(rows, reference, x), *_marks(points, x, labels)]}]
     layers.append({"layer": [charts.layer({"type": "point", "opacity": 0}, [], y=figures)]})
@@ -120,9 +121,7 @@ def as_ratio(axis: Spec) -> None:
     }
 
 
-def _point(
-    index: int, row: Row, heaviest: float, show: Format, low: float, high: float
-) -> dict[str, Any]:
+def _point(index: int, row: Row, heaviest: float, show: Format) -> dict[str, Any]:
     measure, bare = row.measure, row.kind in ("prediction", "heading")
     return {
         "row": index,
@@ -130,12 +129,18 @@ def _point(
         "kind": row.kind,
         "colour": COLOURS[row.kind],
         "x": measure.estimate,
-        "from": None if measure.lower is None else max(measure.lower, low),
-        "to": None if measure.upper is None else min(measure.upper, high),
+        "from": measure.lower,
+        "to": measure.upper,
         "size": 25 + 135 * row.weight / heaviest if row.weight else 70,
         "figures": interval(measure, show) if bare else with_interval(measure, show),
-        "brief": "" if bare else estimate(measure, show),
     }
+
+
+def _brief(row: Row, show: Format) -> list[str]:
+    """A row's figures on a narrow screen."""
+    if row.kind == "prediction":
+        return interval(row.measure, show).replace(" to ", " to\n").splitlines()
+    return ["" if row.kind == "heading" else estimate(row.measure, show)]
 
 
 def _lines(label: str, width: int) -> list[str]:
@@ -184,6 +189,26 @@ def _guides(rows: Sequence[Row], reference: float | None, x: Spec) -> list[Spec]
     ]
 
 
+def _intervals(style: Spec, points: list[dict[str, Any]], x: Spec, common: Spec) -> list[Spec]:
+    """They are cut as they are drawn, so that the chart's data keep the true limits."""
+    low, high = x["scale"]["domain"]
+    cut = [
+        {"calculate": f"clamp(datum['{end}'], {low}, {high})", "as": end} for end in ("from", "to")
+    ]
+    span = {"x": x | {"field": "from"}, "x2": {"field": "to"}}
+    layers = [charts.layer({"type": "rule"} | style, points, **span, **common) | {"transform": cut}]
+    for end, side, test, beyond in (
+        ("from", "left", f"< {low}", any(point["from"] < low for point in points)),
+        ("to", "right", f"> {high}", any(point["to"] > high for point in points)),
+    ):
+        if beyond:
+            head = {"type": "point", "shape": f"triangle-{side}", "size": 120, "clip": False}
+            head |= {"filled": True, "opacity": 1}
+            arrows = charts.layer(head, points, x=x | {"field": end}, **common)
+            layers.append(arrows | {"transform": [{"filter": f"datum['{end}'] {test}"}, *cut]})
+    return layers
+
+
 def _marks(points: Sequence[dict[str, Any]], x: Spec, y: Spec) -> list[Spec]:
     def of(*kinds: Kind) -> list[dict[str, Any]]:
         return [point for point in points if point["kind"] in kinds and point["x"] is not None]
@@ -191,13 +216,14 @@ def _marks(points: Sequence[dict[str, Any]], x: Spec, y: Spec) -> list[Spec]:
     colour = {"field": "colour", "type": "nominal", "scale": None}
     tips = [{"field": "label", "title": "Row"}, {"field": "figures", "title": x["title"]}]
     common = {"y": y, "color": colour, "tooltip": tips}
-    span = {"x": x | {"field": "from"}, "x2": {"field": "to"}, **common}
     size = {"field": "size", "type": "quantitative", "scale": None}
     square = {"type": "point", "shape": "square", "filled": True, "opacity": 1}
-    lines = [p for p in of("study", "own", "unpooled", "pooled") if p["from"] is not None]
+    lines = [
+        p for p in of("study", "own", "unpooled", "pooled") if None not in (p["from"], p["to"])
+    ]
     layers = [
-        charts.layer({"type": "rule", "strokeWidth": 1.5}, lines, **span),
-        charts.layer({"type": "rule", "strokeWidth": 7, "opacity": 0.5}, of("prediction"), **span),
+        *_intervals({"strokeWidth": 1.5}, lines, x, common),
+        *_intervals({"strokeWidth": 7, "opacity": 0.5}, of("prediction"), x, common),
         charts.layer(square, of("study"), x=x, size=size, **common),
         charts.layer(square | {"shape": "circle", "size": 130}, of("own"), x=x, **common),
         charts.layer(square | {"filled": False, "size": 45}, of("unpooled"), x=x, **common),

@@ -7,8 +7,9 @@ import pytest
 import calibrant
 from calibrant.analyses.results import Measure
 from calibrant.cohorts import samples
-from calibrant.reports import build_report, bundle, forest, html
-from calibrant.reports.structure import Table
+from calibrant.reports import build_report, bundle, forest, html, images
+from calibrant.reports.structure import Chart, Table
+from calibrant.reports.values import Number, chart_values
 
 NODULES = samples()[0].path
 GIVEN = {"outcome": "cancer", "thresholds": [0.1175, 0.125]}
@@ -30,6 +31,18 @@ def test_a_bundle_gives_risks_as_percentages_and_scores_as_they_are(model, endin
     blocks = bundle.blocks(calibrant.bundle(calibrant.validate(model, NODULES, outcome="cancer")))
     (groups,) = [b for b in blocks if isinstance(b, Table) and b.title == "Groups by prediction"]
     assert {row[0].lstrip("0123456789.") for row in groups.rows} == {ending}
+
+
+def test_an_interval_that_leaves_a_forest_plot_ends_in_an_arrow_and_keeps_its_limits():
+    def plot(upper):
+        limits = [(0.9, 1.1), (0.8, 1.2), (0.9, upper)]
+        rows = [forest.Row("A", Measure(estimate=1, lower=a, upper=b)) for a, b in limits]
+        return Chart("O/E", forest.forest(rows, "O/E", log=True))
+
+    symbols = [images.svg(plot(upper)).count("mark-symbol role-mark") for upper in (1.3, 94)]
+    assert symbols[1] == symbols[0] + 1
+    (grid,) = chart_values(plot(94))
+    assert Number(94) in grid.rows[-1]
 
 
 def test_a_long_label_in_a_forest_plot_keeps_its_end():
