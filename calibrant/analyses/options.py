@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, BeforeValidator, Field, FiniteFloat
 
-from calibrant.cohorts.mapping import Settings, Text
+from calibrant.settings import Settings, Text, as_list
 
 
 def _number(value: Any) -> Any:
@@ -18,10 +18,6 @@ def _number(value: Any) -> Any:
     return value
 
 
-def _several(value: Any) -> Any:
-    return [value] if isinstance(value, str | int | float) else value
-
-
 def _around_one(limits: tuple[float, float]) -> tuple[float, float]:
     if not 0 < limits[0] < 1 < limits[1]:
         raise ValueError(
@@ -31,7 +27,7 @@ def _around_one(limits: tuple[float, float]) -> tuple[float, float]:
 
 
 Number = Annotated[FiniteFloat, BeforeValidator(_number)]
-Numbers = Annotated[list[Number], BeforeValidator(_several)]
+Numbers = Annotated[list[Number], BeforeValidator(as_list)]
 ValidationKind = Literal["temporal", "geographical", "other-setting", "fully-external"]
 
 

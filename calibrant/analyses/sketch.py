@@ -57,9 +57,7 @@ def _patterns(inputs: Mapping[str, Floats], patient: Integers | None) -> tuple[H
     Single precision hides the rounding that a change of unit leaves.
     """
     with np.errstate(over="ignore"):
-        hashes = hash_rows(
-            [inputs[key].astype(np.float32).astype(float) for key in sorted(inputs)]
-        )
+        hashes = hash_rows([inputs[key].astype(np.float32).astype(float) for key in sorted(inputs)])
     if patient is not None:
         order = np.argsort(hashes)
         hashes = hashes[order][np.unique(patient[order], return_index=True)[1]]

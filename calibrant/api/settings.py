@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any, Generic, TypeVar
 
 from calibrant import cohorts
-from calibrant.cohorts.mapping import Mapping, ReadOptions, Settings
+from calibrant.cohorts.mapping import Mapping, ReadOptions
 from calibrant.errors import InputError
 from calibrant.progress import Progress, silent, within
+from calibrant.settings import Settings
 
 Options = TypeVar("Options", bound=Settings)
 

@@ -9,8 +9,9 @@ from typing import Annotated, Any, Literal, get_args, get_origin
 
 import typer
 
-from calibrant.cohorts.mapping import Mapping, ReadOptions, Settings
+from calibrant.cohorts.mapping import Mapping, ReadOptions
 from calibrant.errors import InputError
+from calibrant.settings import Settings
 from calibrant.spelling import NESTED, spelling
 
 ModelArgument = Annotated[

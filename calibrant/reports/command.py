@@ -7,11 +7,12 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from calibrant.analyses.results import Analysed, ModelRecord
-from calibrant.cohorts.mapping import Mapping, Settings
+from calibrant.cohorts.mapping import Mapping
 from calibrant.equations import Model, load_model
 from calibrant.equations.files import catalog_ids
 from calibrant.reports.record import models_of, recodings, settings_of
 from calibrant.reports.structure import Block, Section, Text
+from calibrant.settings import Settings
 from calibrant.spelling import NESTED, spelling
 
 TITLE = "Reproducing this result"

@@ -3,9 +3,10 @@
 from typing import Any
 
 from calibrant.analyses.results import Analysed, ModelRecord, Result
-from calibrant.cohorts.mapping import Mapping, Settings
+from calibrant.cohorts.mapping import Mapping
 from calibrant.reports.formatting import exact_percentage
 from calibrant.reports.structure import Section, Table, Text
+from calibrant.settings import Settings
 
 METHODS = "Methods and settings"
 _PLAIN_CODES = {"1": "yes", "0": "no"}

@@ -6,8 +6,8 @@ from pydantic import Field
 
 from calibrant.analyses.development.options import DevelopmentOptions
 from calibrant.cohorts.flow import PatientFlow
-from calibrant.cohorts.mapping import Text
 from calibrant.progress import Progress
+from calibrant.settings import Text
 from cohorts.analysis_kinds import AnalysisKind, Given, NextStep, Pick, next_steps, register
 from cohorts.models import Analysis
 from cohorts.option_forms import OptionsForm

@@ -5,7 +5,7 @@ from typing import ClassVar, Self
 from pydantic import Field, model_validator
 
 from calibrant.analyses.options import Number
-from calibrant.cohorts.mapping import Settings, Text
+from calibrant.settings import Settings, Text
 
 
 class AdjustmentOptions(Settings):

@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from calibrant.analyses.options import Number, Numbers
 from calibrant.analyses.refitting.options import RefittingOptions
-from calibrant.cohorts.mapping import Text, Texts
+from calibrant.settings import Text, Texts
 
 MOST_PREDICTORS = 100
 

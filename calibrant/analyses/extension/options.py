@@ -6,7 +6,7 @@ from pydantic import Field, model_validator
 
 from calibrant.analyses.options import Number
 from calibrant.analyses.refitting.options import RefittingOptions
-from calibrant.cohorts.mapping import Texts
+from calibrant.settings import Texts
 
 
 class ExtensionOptions(RefittingOptions):

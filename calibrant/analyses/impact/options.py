@@ -6,7 +6,7 @@ from typing import Annotated, ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from calibrant.analyses.options import AnalysisOptions, Number, Numbers
-from calibrant.cohorts.mapping import Text, Texts
+from calibrant.settings import Text, Texts
 
 Influence = Literal["neither", "changed-outcome", "decided-verification", "both"]
 Cost = Annotated[Number, Field(ge=0, le=1e12)]

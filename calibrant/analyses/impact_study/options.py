@@ -4,7 +4,7 @@ from typing import ClassVar, Literal, Self
 
 from pydantic import Field, model_validator
 
-from calibrant.cohorts.mapping import Settings, Text, Texts
+from calibrant.settings import Settings, Text, Texts
 
 Design = Literal["randomised", "cluster", "stepped-wedge", "before-after", "paired"]
 MAPPING_SETTINGS = (

@@ -2,7 +2,7 @@
 
 from pydantic import Field
 
-from calibrant.cohorts.mapping import Settings
+from calibrant.settings import Settings
 
 
 class PoolingOptions(Settings):

@@ -7,7 +7,7 @@ from pydantic import Field, FiniteFloat, model_validator
 
 from calibrant.analyses.disclosure.bundle import EFFECTS, SCALES
 from calibrant.analyses.results import Measure
-from calibrant.cohorts.mapping import Settings
+from calibrant.settings import Settings
 from calibrant.stats import meta
 from calibrant.stats.estimates import Estimate
 

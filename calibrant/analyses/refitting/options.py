@@ -5,7 +5,7 @@ from typing import ClassVar
 from pydantic import Field
 
 from calibrant.analyses.options import AnalysisOptions
-from calibrant.cohorts.mapping import Text
+from calibrant.settings import Text
 
 
 class RefittingOptions(AnalysisOptions):

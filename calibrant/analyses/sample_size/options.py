@@ -6,7 +6,7 @@ from pydantic import Field, SerializerFunctionWrapHandler, model_serializer, mod
 
 from calibrant.analyses.options import Number
 from calibrant.analyses.phrases import listed
-from calibrant.cohorts.mapping import Settings
+from calibrant.settings import Settings
 
 Purpose = Literal["validation", "development"]
 OutcomeType = Literal["binary", "time-to-event", "continuous"]

@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from calibrant.analyses.options import AnalysisOptions, Numbers, ValidationOptions
-from calibrant.cohorts.mapping import Text, Texts
+from calibrant.settings import Text, Texts
 
 
 class TransportOptions(AnalysisOptions):

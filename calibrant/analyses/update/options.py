@@ -5,7 +5,7 @@ from typing import ClassVar, Literal, Self
 from pydantic import Field, model_validator
 
 from calibrant.analyses.refitting.options import RefittingOptions
-from calibrant.cohorts.mapping import Texts
+from calibrant.settings import Texts
 
 
 class UpdateOptions(RefittingOptions):
