@@ -1,6 +1,7 @@
 """Studies from the files that a user hands over: bundles, and tables of figures from papers."""
 
 import hashlib
+import json
 from typing import TYPE_CHECKING
 
 from calibrant.analyses.disclosure.bundle import Bundle
@@ -14,7 +15,8 @@ if TYPE_CHECKING:
 def of_bundle(bundle: Bundle, label: str) -> Study:
     if bundle.analysis != "validation":
         raise InputError(f"'{label}' is not the bundle of a validation, so it cannot be pooled.")
-    return Study.of_bundle(bundle, label=label, source="imported", cohort=_same(bundle.dumps()))
+    content = json.dumps(bundle.model_dump(mode="json"), sort_keys=True)
+    return Study.of_bundle(bundle, label=label, source="imported", cohort=_same(content))
 
 
 def of_table(table: "Table") -> tuple[list[Study], list[str]]:

@@ -1,3 +1,4 @@
+import json
 import math
 
 import pandas as pd
@@ -5,7 +6,7 @@ import pytest
 
 import calibrant
 from calibrant.analyses import load_result
-from calibrant.analyses.disclosure import disclose
+from calibrant.analyses.disclosure import disclose, read_bundle
 from calibrant.analyses.pooling.checks import doubts
 from calibrant.analyses.pooling.reported import Reported
 from calibrant.analyses.pooling.run import pool
@@ -109,6 +110,12 @@ def test_overlapping_cohorts_count_once_by_the_largest_that_reports_the_measure(
         "ACD",
         2300,
     )
+
+
+def test_a_copy_of_a_bundle_counts_once_in_any_order_of_its_fields():
+    bundle = disclose(mayo(nodules()))
+    copy = read_bundle(json.dumps(json.loads(bundle.dumps()), sort_keys=True))
+    assert calibrant.pool(bundle, copy).n == bundle.n
 
 
 def test_populations_are_pooled_apart_unless_asked():
