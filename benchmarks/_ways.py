@@ -16,7 +16,7 @@ import pandas as pd
 from playwright.sync_api import sync_playwright
 
 import calibrant
-from benchmarks._works import MODEL, WORKS, cohort, in_python
+from benchmarks._works import MODEL, RESAMPLING, WORKS, cohort, in_python
 from tests.site.live import EMAIL, PASSWORD, Server, wait_until
 
 SET_UP = f"""
@@ -25,7 +25,6 @@ from registry.actions import add_model
 user = models.User.objects.get()
 print(add_model(actor=user, text={MODEL!r}).reference, actions.create_token(actor=user, name="Timing"))
 """
-RESAMPLING = ("update", "extend", "develop")
 
 
 class Case(NamedTuple):

@@ -59,6 +59,7 @@ class Work(NamedTuple):
     flags: str
 
 
+RESAMPLING = ("update", "extend", "develop")
 PREDICTORS = ["age", "score", "smoker", "stage"]
 WORKS = {
     "validate": Work("validations", {}, "MODEL COHORT"),

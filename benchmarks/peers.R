@@ -38,6 +38,6 @@ works <- list(
   }
 )
 
-repeats <- if (work == "process" || nrow(d) >= 1e5) 1 else if (nrow(d) < 1e4) 15 else 3
+repeats <- if (work == "process") 1 else if (nrow(d) < 1e4) 15 else 3
 spent <- replicate(repeats, sum(system.time(answer <<- works[[work]]())[1:2]))
 cat(median(spent), format(answer, digits = 15), "\n")

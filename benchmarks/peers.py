@@ -168,7 +168,8 @@ def time_ours(work: str, path: str) -> None:
     frame = pd.read_csv(path, engine="pyarrow")
     globals()[work](frame[:500])()  # loads what is imported on first use
     call, spent = globals()[work](frame), []
-    for _ in range(15 if len(frame) < 10_000 else 3 if len(frame) < 100_000 else 1):
+    slow = len(frame) > 100_000 and work not in ("validation", "survival")
+    for _ in range(15 if len(frame) < 10_000 else 1 if slow else 3):
         start = time.process_time()
         answer = call()
         spent.append(time.process_time() - start)

@@ -8,9 +8,16 @@ import subprocess
 import sys
 import tempfile
 import time
+import timeit
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from benchmarks._works import MODEL, WORKS, cohort, in_python
+import numpy as np
+import pandas as pd
+
+import calibrant
+from benchmarks._works import MODEL, RESAMPLING, WORKS, cohort, in_python
 from calibrant.equations import parse_model
 
 SIZES = (30_000, 300_000)
@@ -33,16 +40,34 @@ def main() -> None:
         print(f"Ten million rows, CSV to result: {seconds:.1f} CPU seconds, {memory:.1f} GiB\n")
 
     print("| Analysis | 30,000 rows (s) | 300,000 rows (s) | Ratio |\n|---|--:|--:|--:|")
-    frames = [cohort(rows) for rows in (1000, *SIZES)]
-    for verb in WORKS:
-        more, spent = {"bootstraps": 20} if verb in ("update", "extend", "develop") else {}, []
-        for frame in frames:
-            start = time.process_time()
-            in_python(verb, parse_model(MODEL), frame, **more)
-            spent.append(time.process_time() - start)
-        print(
-            f"| {verb} | {spent[1]:.2f} | {spent[2]:.2f} | {spent[2] / spent[1]:.1f} |", flush=True
-        )
+    frames = [with_follow_up(cohort(rows)) for rows in (1000, *SIZES)]
+    for name, analyse in analyses().items():
+        _, small, large = (seconds(analyse, frame) for frame in frames)
+        print(f"| {name} | {small:.2f} | {large:.2f} | {large / small:.1f} |", flush=True)
+
+
+def with_follow_up(frame: pd.DataFrame) -> pd.DataFrame:
+    years = np.random.default_rng(0).uniform(0.1, 8, len(frame))
+    return frame.assign(risk=1 / (1 + np.exp(-frame.marker)), years=years)
+
+
+def analyses() -> dict[str, Callable[[pd.DataFrame], object]]:
+    model, few = parse_model(MODEL), {"bootstraps": 20}
+    found: dict[str, Callable[[pd.DataFrame], object]] = {
+        verb: partial(in_python, verb, model, **few if verb in RESAMPLING else {}) for verb in WORKS
+    }
+    timed = {"outcome": "event", "time": "years", "horizon": "5 years"}
+    trial = {"outcome": "event", "arm": "smoker", "cluster": "clinic"}
+    return found | {
+        "validate over time": partial(calibrant.validate, "column:risk", **timed),
+        "impact-study": partial(calibrant.impact_study, **trial),
+        "predict": partial(calibrant.predict, model),
+    }
+
+
+def seconds(analyse: Callable[[pd.DataFrame], object], frame: pd.DataFrame) -> float:
+    """The least of three runs."""
+    return min(timeit.repeat(partial(analyse, frame), timer=time.process_time, number=1, repeat=3))
 
 
 if __name__ == "__main__":
