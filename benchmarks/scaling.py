@@ -36,8 +36,8 @@ def main() -> None:
             _, status, usage = os.wait4(process.pid, 0)
         if status:
             raise SystemExit("The validation of ten million rows failed.")
-        seconds, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
-        print(f"Ten million rows, CSV to result: {seconds:.1f} CPU seconds, {memory:.1f} GiB\n")
+        spent, memory = usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 2**20
+        print(f"Ten million rows, CSV to result: {spent:.1f} CPU seconds, {memory:.1f} GiB\n")
 
     print("| Analysis | 30,000 rows (s) | 300,000 rows (s) | Ratio |\n|---|--:|--:|--:|")
     frames = [with_follow_up(cohort(rows)) for rows in (1000, *SIZES)]
