@@ -4,7 +4,7 @@ import json
 from functools import lru_cache
 from typing import Any, NamedTuple
 
-from calibrant.analyses.disclosure.models import is_private
+from calibrant.analyses.fingerprint import is_private
 from calibrant.equations import Model, other_units, populations, run_example
 from calibrant.equations.predictors import plural
 from calibrant.reports.models import effects, wording

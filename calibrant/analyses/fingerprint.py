@@ -40,6 +40,14 @@ def fitted_on(cohort: PreparedCohort) -> bool:
     return bool(fitted.digest) and fitted.digest == _digest(cohort, cohort.values)
 
 
+def is_private(model: Model) -> bool:
+    """Whether the file came straight from a fit. One typed from a paper is already public."""
+    fitted = model.update.cohort if model.update else None
+    return fitted is not None and (
+        bool(fitted.digest or fitted.sketch) or fitted.smallest_group is not None
+    )
+
+
 def proviso(model: Model) -> list[str]:
     """The caution for a model that was fitted on patient rows, where `fitted_on` finds none of them."""
     fitted = model.update.cohort if model.update else None

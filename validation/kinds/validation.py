@@ -1,5 +1,8 @@
+from typing import Any
+
 from calibrant import analyses
-from cohorts.analysis_kinds import AnalysisKind, register
+from cohorts.analysis_kinds import AnalysisKind, NextStep, next_steps, register
+from cohorts.models import Analysis
 
 
 def finding(result: "analyses.ValidationResult") -> str:
@@ -26,3 +29,14 @@ VALIDATION = register(
         preload=("calibrant.analyses.validation.run",),
     )
 )
+
+
+def state_the_kind(analysis: Analysis, result: Any) -> list[NextStep]:
+    if analysis.kind != "validation" or not (result.verdict.needs_kind and analysis.cohort.ready):
+        return []
+    text = "Only if the model was fitted on none of these patients. Its calibration is then judged."
+    url = f"{analysis.again_url}&option-kind=temporal"
+    return [NextStep("Repeat as a temporal validation", text, url)]
+
+
+next_steps.insert(0, state_the_kind)

@@ -4,6 +4,7 @@ from typing import Any
 
 from calibrant.analyses.disclosure.figures import Size
 from calibrant.analyses.disclosure.rules import FEWEST, enough, significant
+from calibrant.analyses.fingerprint import is_private
 from calibrant.equations import Expression, Model, catalog_ids, dump_model, load_model, parse_model
 from calibrant.equations.syntax import COMPARISONS, Node
 from calibrant.equations.yaml_text import plain
@@ -15,14 +16,6 @@ CARRIED = (
     *("baseline_survival", "risk", "not_for", "outside_study", "parents"),
 )
 PREDICTOR_FIELDS = ("type", "label", "definition", "unit", "possible", "conversions", "if_missing")
-
-
-def is_private(model: Model) -> bool:
-    """Whether the file came straight from a fit. One typed from a paper is already public."""
-    fitted = model.update.cohort if model.update else None
-    return fitted is not None and (
-        bool(fitted.digest or fitted.sketch) or fitted.smallest_group is not None
-    )
 
 
 def require_public(model: Model) -> None:

@@ -39,6 +39,8 @@ class Verdict(Record):
     summary: str
     rows_needed: int | None = None
     """The size at which these estimates would settle a verdict of "cannot tell yet"."""
+    needs_kind: bool = False
+    """Whether it is withheld until the user says that the model was fitted on other patients."""
 
 
 class ValidationResult(Result):

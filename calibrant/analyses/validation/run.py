@@ -9,7 +9,7 @@ import numpy as np
 from calibrant.analyses import curves
 from calibrant.analyses.cautions import cautions
 from calibrant.analyses.characteristics import characteristics
-from calibrant.analyses.fingerprint import HERE, fitted_on, proviso
+from calibrant.analyses.fingerprint import HERE, fitted_on, is_private, proviso
 from calibrant.analyses.inputs import check_risks, grids_of, outcome_of, predictions_of
 from calibrant.analyses.options import ValidationOptions
 from calibrant.analyses.results import Measure, provenance
@@ -29,6 +29,10 @@ from calibrant.stats.pooling import pool_in
 APPARENT = (
     f"It was {HERE}, so these are apparent figures and not an external validation. "
     "They flatter it, and its calibration most of all."
+)
+UNCONFIRMED = (
+    "It was fitted on local patients, and any of them who are in this cohort will flatter it. If "
+    "none is, state the kind of validation, such as temporal, to have its calibration judged."
 )
 INVERTED = (
     "Patients with the outcome were given lower predictions than those without (C is below 0.5). "
@@ -78,15 +82,15 @@ def validate(
     benefit, spread = pooled.get("benefit"), pooled.get("distributions")
     decision = benefit and curves.DecisionCurve.of(grids.decision, benefit)
     inverted = spread and (measures["c_statistic"].estimate or 0) < 0.5
+    answer = _verdict(cohort, measures, decision or None, options, apparent)
+    condition = [] if apparent or answer.needs_kind else proviso(cohort.model)
     progress(1, "Describing the patients")
     return ValidationResult(
         **provenance(cohort, count),
         options=options,
         apparent=apparent,
-        verdict=_verdict(cohort, measures, decision or None, options, apparent),
-        cautions=[INVERTED] * bool(inverted)
-        + ([] if apparent else proviso(cohort.model))
-        + cautions(cohort, first),
+        verdict=answer,
+        cautions=[INVERTED] * bool(inverted) + condition + cautions(cohort, first),
         measures=measures,
         perfect={name: one.value for name, one in perfect.items() if np.isfinite(one.value)},
         tests=calibration_tests(evidence, outcome.sample) if evidence else {},
@@ -134,16 +138,31 @@ def _verdict(
     options: ValidationOptions,
     apparent: bool,
 ) -> Verdict:
+    """An overlap that goes unnoticed can only flatter, so only "off" needs no word from the user."""
+    found = _judged(cohort, measures, decision, options, APPARENT if apparent else None)
+    flatterable = found.calibration in ("adequate", "cannot tell yet")
+    if flatterable and is_private(cohort.model) and not options.kind:
+        found = _judged(cohort, measures, decision, options, UNCONFIRMED)
+        return found.model_copy(update={"needs_kind": True})
+    return found
+
+
+def _judged(
+    cohort: PreparedCohort,
+    measures: dict[str, Measure],
+    decision: curves.DecisionCurve | None,
+    options: ValidationOptions,
+    withheld: str | None,
+) -> Verdict:
     scope, limits = Scope.of(cohort), options.adequate
     if cohort.kind == "continuous":
         unit = cohort.model.outcome.unit
-        return verdict.measured(measures, cohort.n, limits, unit, APPARENT if apparent else None)
-    if scope.absolute and not apparent:
+        return verdict.measured(measures, cohort.n, limits, unit, withheld)
+    if scope.absolute and not withheld:
         when = f" by {cohort.horizon}" if cohort.follow_up else ""
         return verdict.verdict(measures, decision, cohort.n, limits, when)
     subject = "model" if scope.risks or scope.slope else "score"
-    reason = APPARENT if apparent else scope.withheld
-    return verdict.ranking_only(measures["c_statistic"], subject, reason)
+    return verdict.ranking_only(measures["c_statistic"], subject, withheld or scope.withheld)
 
 
 def _complete_cases(cohort: PreparedCohort, outcome: Outcome, scope: Scope) -> CompleteCases:

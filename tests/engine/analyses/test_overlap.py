@@ -61,12 +61,23 @@ def test_every_analysis_recognises_an_overlap_or_states_its_condition():
     for result in (comparison, explanation, *refits):
         assert "or on many of them" in " ".join(result.cautions)
     for frame in (FRESH, FITTING[:80]):  # Too few to be recognised.
-        validation = calibrant.validate(model, frame, outcome="y")
+        validation = calibrant.validate(model, frame, outcome="y", kind="temporal")
         assert not validation.apparent
         for result in (validation, *judged(model, frame)):
             (caution,) = (text for text in result.cautions if PROVISO in text)
             assert "“Spring”" in caution
     assert not any(PROVISO in " ".join(one.cautions) for one in judged(simulated.MODEL, FRESH))
+
+
+def test_a_local_model_is_praised_only_when_the_user_says_that_the_patients_are_others(local):
+    def verdict(frame, **kind):
+        return calibrant.validate(local, frame, outcome="y", **kind).verdict
+
+    for frame in (FITTING[:80], FRESH):  # The first is too small to be recognised.
+        assert (verdict(frame).calibration, verdict(frame).needs_kind) == ("not assessed", True)
+        assert "state the kind of validation" in verdict(frame).summary
+    assert verdict(FRESH, kind="temporal").calibration in ("adequate", "cannot tell yet")
+    assert verdict(simulated.cohort(2000, seed=2, shift=-1)).calibration == "off"
 
 
 def test_held_out_rows_are_no_overlap():

@@ -1,3 +1,6 @@
+import html
+import re
+
 import pandas as pd
 import pytest
 from playwright.sync_api import expect
@@ -65,6 +68,19 @@ def test_an_adopted_model_is_private_names_its_origin_and_is_stored_once(
         "not an external validation"
         in analyst.get(validate(updated.cohort, version.reference).get_absolute_url()).text
     )
+
+
+def test_an_adopted_model_s_verdict_waits_for_the_kind_of_validation(
+    people, client_for, updated, upload, validate
+):
+    analyst = client_for(people.analyst)
+    analyst.post(f"/adopt/{updated.pk}/", {"step": "recalibrate"})
+    version = ModelVersion.objects.get(organisation=people.analyst.organisation)
+    part = upload({name: cells[:100] for name, cells in data.patients().items()})
+    page = analyst.get(validate(part, version.reference).get_absolute_url()).text
+    assert "Calibration was not assessed" in page
+    again = html.unescape(re.search(r'href="([^"]*option-kind[^"]*)"', page)[1])
+    assert 'value="temporal" selected' in analyst.get(again).text
 
 
 def test_an_adopted_model_starts_from_its_mapping_and_offers_no_refused_submission(
