@@ -94,6 +94,8 @@ class AnalysisKind:
     """Options to show in the open, as those without a default are."""
     without: tuple[str, ...] = ()
     """Options, and fields of `Mapping`, that the screen does not offer."""
+    restated: tuple[str, ...] = ()
+    """Options that hold for one model and cohort, and so are not carried over to others."""
     form: type[OptionsForm] = OptionsForm
     """A subclass can replace the field of an option that is too intricate to type."""
     screen: str = "cohorts/mapping.html"

@@ -75,7 +75,9 @@ def _map(request: HttpRequest, form: MappingForm, earlier: Analysis | None) -> H
         options = form.options(request.POST, {}, answers)
     else:
         mapping = form.first_mapping(source)
-        options = form.options(None, _first_options(request, earlier), form.answers_of(mapping, ()))
+        options = form.options(
+            None, _first_options(request, form, earlier), form.answers_of(mapping, ())
+        )
         answers = form.answers_of(mapping, form.needs(options).inputs)
     audit.record_read(actor=form.user, action="cohort.previewed", subject=form.cohort)
     if action == "load":
@@ -110,14 +112,20 @@ def _map(request: HttpRequest, form: MappingForm, earlier: Analysis | None) -> H
     return render(request, form.kind.screen, context)
 
 
-def _first_options(request: HttpRequest, earlier: Analysis | None) -> dict[str, Any]:
+def _first_options(
+    request: HttpRequest, form: MappingForm, earlier: Analysis | None
+) -> dict[str, Any]:
     """Those of the earlier analysis, and any that the address gives as `option-NAME`."""
     given = {
         name.removeprefix("option-"): values if len(values) > 1 else values[0]
         for name, values in request.GET.lists()
         if name.startswith("option-")
     }
-    return (earlier.options if earlier else {}) | given
+    if earlier is None:
+        return given
+    same = earlier.cohort == form.cohort and form.chosen and form.chosen.version == earlier.version
+    stale = () if same else form.kind.restated
+    return {name: value for name, value in earlier.options.items() if name not in stale} | given
 
 
 def start_patterns(app: str) -> list[URLPattern]:

@@ -26,6 +26,7 @@ VALIDATION = register(
         run=lambda given, progress: analyses.validate(given.prepare(), given.options, progress),
         rows=lambda given: analyses.scored_rows(given.table, given.prepare(), given.options),
         finding=finding,
+        restated=("kind",),
         preload=("calibrant.analyses.validation.run",),
     )
 )
@@ -39,4 +40,4 @@ def state_the_kind(analysis: Analysis, result: Any) -> list[NextStep]:
     return [NextStep("Repeat as a temporal validation", text, url)]
 
 
-next_steps.insert(0, state_the_kind)
+next_steps.append(state_the_kind)

@@ -81,6 +81,24 @@ def test_an_adopted_model_s_verdict_waits_for_the_kind_of_validation(
     assert "Calibration was not assessed" in page
     again = html.unescape(re.search(r'href="([^"]*option-kind[^"]*)"', page)[1])
     assert 'value="temporal" selected' in analyst.get(again).text
+    assert page.index("Repeat as a temporal") < page.index("Change the settings")
+
+
+def test_the_kind_of_validation_is_not_carried_to_another_cohort_or_model(
+    people, client_for, api_for, cohort, catalog, upload
+):
+    body = {"model": "mayo-1997", "cohort": str(cohort.pk), "mapping": {"outcome": "cancer"}}
+    body["options"] = {"kind": "temporal", "seed": 4711}
+    earlier = api_for(people.analyst).post("/api/v1/validations", body, JSON).json()["id"]
+
+    def carried(model, to):
+        query = {"model": model, "cohort": to.pk, "from": earlier}
+        page = client_for(people.analyst).get("/validate/", query).text
+        return 'value="temporal" selected' in page, 'value="4711"' in page
+
+    assert carried("mayo-1997", cohort) == (True, True)
+    assert carried("mayo-1997", upload(data.patients(200))) == (False, True)
+    assert carried("column:risk", cohort) == (False, True)
 
 
 def test_an_adopted_model_starts_from_its_mapping_and_offers_no_refused_submission(
